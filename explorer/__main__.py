@@ -1,0 +1,5 @@
+"""`python -m explorer` is `symptom-explorer`, for launchers such as `accelerate launch -m`."""
+
+from explorer.cli import main
+
+main()

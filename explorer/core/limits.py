@@ -1,0 +1,7 @@
+"""Size limits, set above real use."""
+
+MAX_POST_CHARACTERS = 100_000
+MAX_UPLOAD_MB = 50
+MAX_UNPACKED_MB = 500
+MAX_PAGE_POSTS = 200_000
+MAX_QUEUE = 100

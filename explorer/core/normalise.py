@@ -1,0 +1,27 @@
+"""What a model reads in place of the text as typed, so that spelling habits do not change an answer."""
+
+import re
+import unicodedata
+
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "`": "'", "´": "'", "“": '"', "”": '"', "\u200b": "", "\ufeff": ""})
+_LINK = re.compile(r"https?://\S+|\bwww\.\S+|<url>")
+_LOST_APOSTROPHE = re.compile(
+    r"\b(?:(do|does|did|ca|wo|is|are|was|were|has|have|had|could|would|should|ai)n()t"
+    r"|(i)(m|ve)|(you|they)(re|ve)|(that|there|what|she|he)(s))\b"
+)
+
+
+def plain_quotes(text: str) -> str:
+    """Straighten quotes and collapse white space, keeping every word."""
+    return " ".join(text.translate(_PLAIN).encode(errors="replace").decode().split())
+
+
+def canonical(text: str) -> str:
+    """Lower case, straight quotes, no links, and one spelling for contractions."""
+    text = _LINK.sub(" ", unicodedata.normalize("NFKC", plain_quotes(text)).lower())
+    return _LOST_APOSTROPHE.sub(_with_apostrophe, text).replace("it's", "its").strip()
+
+
+def _with_apostrophe(match: re.Match[str]) -> str:
+    stem, ending = (group for group in match.groups() if group is not None)
+    return f"{stem}'{ending}" if ending else f"{stem}n't"

@@ -1,0 +1,1 @@
+"""The methods: one interface, a module a family, the registry and the loaded-model cache."""

@@ -1,0 +1,1 @@
+"""Few-shot chat methods: one prompt and one reply parser, over a server or a local model."""

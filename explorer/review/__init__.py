@@ -1,0 +1,1 @@
+"""Assessors' verdicts on explanations, and how far they agree."""

@@ -1,0 +1,1 @@
+"""The Gradio page: a module a tab, plus rendering and charts."""

@@ -1,0 +1,118 @@
+"""What the tabs share: the visitors, downloads, method pickers, and wiring that keeps errors free of post text."""
+
+import html
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import gradio as gr
+
+from explorer.core.errors import describe
+from explorer.methods.base import Run
+from explorer.methods.registry import DEFAULT, all_methods, get_method
+from explorer.ui.privacy import Downloads
+from explorer.ui.render import render, ui_asset
+from explorer.ui.visitors import Visitors
+from explorer.workflows.catalogue import shipped_figures
+
+_SAVE = """(address) => {
+    if (!address) return;
+    const link = Object.assign(document.createElement("a"), {href: address, download: ""});
+    link.click();
+}"""
+
+
+@contextmanager
+def worded() -> Iterator[None]:
+    """Show any error as a message. Its traceback could quote a post, so it never reaches the log."""
+    try:
+        yield
+    except Exception as error:
+        raise gr.Error(
+            html.escape(describe(error), quote=False), duration=20, title="That did not work", print_exception=False
+        ) from None
+
+
+def _guarded(handler: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(handler)
+    def streaming(*args: Any) -> Iterator[Any]:
+        with worded():
+            yield from handler(*args)
+
+    @wraps(handler)
+    def plain(*args: Any) -> Any:
+        with worded():
+            return handler(*args)
+
+    return streaming if inspect.isgeneratorfunction(handler) else plain
+
+
+def on(
+    triggers: Sequence[Any], handler: Callable[..., Any], inputs: Any = None, outputs: Any = None, **options: Any
+) -> Any:
+    """Wire a handler for the page alone. Only `/explain` is public."""
+    options = {"api_visibility": "private", "show_progress": "hidden", **options}
+    if len(triggers) == 1:
+        return triggers[0](_guarded(handler), inputs, outputs, **options)
+    return gr.on(list(triggers), _guarded(handler), inputs, outputs, **options)
+
+
+def panel(value: str = "", **options: Any) -> gr.HTML:
+    """HTML whose `data-action` buttons raise its click event."""
+    return gr.HTML(value, apply_default_css=False, js_on_load=ui_asset("panel.js"), **options)
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    name: str
+    value: str
+    form: dict[str, str]
+
+    @classmethod
+    def of(cls, event: gr.EventData) -> "Action":
+        return cls(str(event.action), str(event.value), dict(event.form))
+
+
+class Page:
+    def __init__(self, hosted: bool) -> None:
+        self.hosted = hosted
+        self.visitors = Visitors(hosted)
+        self.downloads = Downloads()
+        self.pickers: list[gr.CheckboxGroup] = []
+        self.setup_lines: list[gr.HTML] = []
+        # A handler starts a download by returning `downloads.offer(...)` to this.
+        self.download = gr.Textbox(visible="hidden", show_label=False, container=False)
+        self.download.change(None, self.download, js=_SAVE, api_visibility="private")
+
+    def method_picker(self, everything_local: bool) -> gr.CheckboxGroup:
+        """A method that sends posts away, or is several GB, is never ticked to begin with."""
+        run = Run(hosted=self.hosted)
+        local = [m.key for m in all_methods() if m.manifest.family != "chat" and not m.needs(run)]
+        ticked = [key for key in local if everything_local or key == DEFAULT]
+        self.pickers.append(gr.CheckboxGroup(method_choices(run), value=ticked, label="Methods"))
+        return self.pickers[-1]
+
+    def setup_line(self) -> None:
+        self.setup_lines.append(panel(setup_line(Run(hosted=self.hosted))))
+
+
+def method_choices(run: Run) -> list[tuple[str, str]]:
+    ready = ((method, method.destination(run)) for method in all_methods() if not method.needs(run))
+    return [(method.name + (f" (sends posts to {host})" if host else ""), method.key) for method, host in ready]
+
+
+def setup_line(run: Run) -> str:
+    return render("setup_line", waiting=sum(bool(method.needs(run)) for method in all_methods()))
+
+
+def sensitivity_picker() -> gr.Radio:
+    """Each choice states its cost, from the shipped test figures."""
+    choices = []
+    for label, value, setting in (("Balanced", "balanced", "test"), ("Miss less", "miss-less", "test, miss-less")):
+        figures = shipped_figures(get_method(DEFAULT), setting)
+        cost = figures and f": misses {1 - figures['recall']:.0%}, {1 - figures['precision']:.0%} of finds are wrong"
+        choices.append((label + (cost or ""), value))
+    return gr.Radio(choices, value="balanced", label="Sensitivity")
