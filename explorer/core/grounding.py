@@ -18,6 +18,7 @@ SEED_LENGTH = 6
 MAX_SEEDS = 24
 MAX_OCCURRENCES = 50
 MAX_CANDIDATES = 3
+EDGE_SEARCH = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +73,14 @@ def _occurrences(haystack: str, needle: str) -> Iterator[int]:
         at = haystack.find(needle, at + len(needle))
 
 
+def _best_edges(needle: str, haystack: str, start: int, end: int) -> Range:
+    """An alignment is as long as the quote, but the passage is longer if the quote dropped something."""
+    starts = range(max(0, start - EDGE_SEARCH), min(start + EDGE_SEARCH, end))
+    start = max(starts, key=lambda at: fuzz.ratio(needle, haystack[at:end]))
+    ends = range(max(start + 1, end - EDGE_SEARCH), min(end + EDGE_SEARCH, len(haystack)) + 1)
+    return start, max(ends, key=lambda at: fuzz.ratio(needle, haystack[start:at]))
+
+
 class _Finder:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -106,17 +115,17 @@ class _Finder:
         if len(needle) not in FUZZY_LENGTHS:
             return []
         haystack, origin = self.folded
-        slack = len(needle) // 4 + SEED_LENGTH
+        slack, seed = len(needle) // 4 + SEED_LENGTH, max(SEED_LENGTH, len(needle) // 10)
         votes: Counter[int] = Counter()
-        for at in range(0, len(needle) - SEED_LENGTH + 1, max(2, len(needle) // MAX_SEEDS)):
-            hits = islice(_occurrences(haystack, needle[at : at + SEED_LENGTH]), MAX_OCCURRENCES)
+        for at in range(0, len(needle) - seed + 1, max(2, len(needle) // MAX_SEEDS)):
+            hits = islice(_occurrences(haystack, needle[at : at + seed]), MAX_OCCURRENCES)
             votes.update({max(hit - at, 0) // slack for hit in hits})
         matches = []
         for bucket, _ in votes.most_common(MAX_CANDIDATES):
             low = max(0, (bucket - 1) * slack)
             region = haystack[low : (bucket + 2) * slack + len(needle)]
-            if match := fuzz.partial_ratio_alignment(needle, region, score_cutoff=MIN_SIMILARITY):
-                start, end = low + match.dest_start, low + match.dest_end
+            if match := fuzz.partial_ratio_alignment(needle, region, score_cutoff=MIN_SIMILARITY - 10):
+                start, end = _best_edges(needle, haystack, low + match.dest_start, low + match.dest_end)
                 # A post that is only a small part of the quote aligns perfectly, yet the quote is not in it.
                 if (similarity := fuzz.ratio(needle, haystack[start:end])) >= MIN_SIMILARITY:
                     matches.append((similarity, origin[start], origin[end - 1] + 1))

@@ -7,8 +7,9 @@ from typing import Any
 from explorer.core.normalise import canonical
 
 NOT_ENGLISH = "This text does not look like English, and the model reads English only. Translate it and try again."
-MIN_WORDS = 3
-MIN_CONFIDENCE = 0.9
+MIN_WORDS = 2
+# How many times likelier another language must be. No English training post comes above 70.
+MIN_ODDS = 150
 
 # Language identifiers misjudge short slang, so text with enough everyday English words is never put to one.
 _EVERYDAY = frozenset(
@@ -30,7 +31,7 @@ def is_plainly_not_english(text: str) -> bool:
     if len(words) < MIN_WORDS or sum(word in _EVERYDAY for word in words) > len(words) / 6:
         return False
     chances = dict(_identifier().rank(sample))
-    return bool(max(chances.values()) >= MIN_CONFIDENCE and chances["en"] < 1e-3)
+    return bool(max(chances.values()) >= MIN_ODDS * chances["en"])
 
 
 @cache

@@ -62,7 +62,7 @@ class Task(ABC):
             for parameter in self.model.parameters():
                 if parameter.requires_grad:
                     parameter.data = parameter.data.half()
-        self.model.save_pretrained(folder)
+        self.model.save_pretrained(folder, **({"save_embedding_layers": False} if self.recipe.lora_rank else {}))
         self.tokenizer.save_pretrained(folder)
         return {}
 
@@ -80,6 +80,8 @@ class Task(ABC):
                 if isinstance(module, torch.nn.Linear) and re.search(r"\.\d+\.", name) and not self.is_frozen(name)
             ]
             rank = self.recipe.lora_rank
+            # The adapter records this, and the folder that the base was read from means nothing on another machine.
+            model.name_or_path = self.recipe.base_model
             config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=names, task_type=task_type)
             return get_peft_model(model, config)
         for name, parameter in model.named_parameters():

@@ -15,7 +15,7 @@ from explorer.core.settings import cache_folder
 from explorer.core.versions import library_versions
 from explorer.methods.manifest import CARD, MANIFEST, Manifest, Recipe, Trained, first_problem, write_manifest
 from explorer.methods.registry import EXPLAINER
-from explorer.methods.weights import weights_hash
+from explorer.methods.weights import weight_files, weights_hash
 from explorer.training.card import model_card
 from explorer.training.inputs import TrainingData
 
@@ -131,6 +131,8 @@ def _publish(
     manifest = manifest.model_copy(update={"trained": trained})
     write_manifest(draft, manifest)
     write_text(draft / CARD, model_card(manifest))
+    for weights in weight_files(draft):
+        shutil.copymode(draft / CARD, weights)
     # The checkpoint that is replaced is kept in the cache, so that training by mistake loses nothing.
     if output.exists():
         previous = cache_folder() / "previous" / output.name

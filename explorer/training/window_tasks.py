@@ -127,8 +127,8 @@ class _TokenLosses(torch.nn.Module):
             losses[rows, :width] = each.view(-1, width)
         return losses
 
-    def save_pretrained(self, folder: Any) -> None:
-        self.network.save_pretrained(folder)
+    def save_pretrained(self, folder: Any, **options: Any) -> None:
+        self.network.save_pretrained(folder, **options)
 
 
 class Seq2SeqTask(WindowTask):

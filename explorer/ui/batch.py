@@ -29,33 +29,35 @@ EMPTY = f"Give {SUPPORTED}, up to {MAX_UPLOAD_MB} MB. A saved results file opens
 class BatchTab:
     def __init__(self, page: Page) -> None:
         self.page = page
-        with gr.Row():
-            upload = gr.File(label="File of posts", height=150, elem_id="batch-file")
-            with gr.Column():
-                pasted = gr.Textbox(
-                    label="Or paste several posts",
-                    placeholder="One a line, or with empty lines between them",
-                    lines=2,
-                    max_lines=6,
-                )
-                use_pasted = gr.Button("Use these posts", size="md")
-        self.preview = panel(notice(EMPTY, "empty"), elem_id="preview")
-        with gr.Column(visible=False) as self.setup:
-            orders = [("Day first (31/12)", "day-first"), ("Month first (12/31)", "month-first")]
-            self.order = gr.Radio(orders, label="How are the dates written?", visible=False)
-            with gr.Accordion("Change the columns", open=False), gr.Row():
-                self.columns = [
-                    gr.Dropdown([], label=f"{role.capitalize()} column", min_width=120, interactive=True)
-                    for role in ROLES
-                ]
+        # It folds away when there are results, so that they come first.
+        with gr.Accordion("Posts to read") as self.inputs:
             with gr.Row():
-                methods, sensitivity = page.method_picker(everything_local=False), sensitivity_picker()
-            with gr.Row(elem_classes="se-actions"):
-                self.start = gr.Button("Analyse all", variant="primary", scale=0, min_width=180)
-                self.stop = gr.Button("Stop", visible=False, scale=0, min_width=180)
-                page.setup_line()
+                upload = gr.File(label="File of posts", height=150, elem_id="batch-file")
+                with gr.Column():
+                    pasted = gr.Textbox(
+                        label="Or paste several posts",
+                        placeholder="One a line, or with empty lines between them",
+                        lines=2,
+                        max_lines=6,
+                    )
+                    use_pasted = gr.Button("Use these posts", size="md")
+            self.preview = panel(notice(EMPTY, "empty"), elem_id="preview")
+            with gr.Column(visible=False) as self.setup:
+                orders = [("Day first (31/12)", "day-first"), ("Month first (12/31)", "month-first")]
+                self.order = gr.Radio(orders, label="How are the dates written?", visible=False)
+                with gr.Accordion("Change the columns", open=False), gr.Row():
+                    self.columns = [
+                        gr.Dropdown([], label=f"{role.capitalize()} column", min_width=120, interactive=True)
+                        for role in ROLES
+                    ]
+                with gr.Row():
+                    methods, sensitivity = page.method_picker(everything_local=False), sensitivity_picker()
+                with gr.Row(elem_classes="se-actions"):
+                    self.start = gr.Button("Analyse all", variant="primary", scale=0, min_width=180)
+                    self.stop = gr.Button("Stop", visible=False, scale=0, min_width=180)
+                    page.setup_line()
         self.status = panel(elem_id="batch-status")
-        self.views = views = ResultViews(page)
+        self.views = views = ResultViews(page, self.inputs)
 
         loaded = [self.preview, self.setup, self.order, self.status, *self.columns]
         uploaded = on([upload.upload], self.load_file, upload, [*loaded, *views.outputs])
@@ -156,5 +158,5 @@ class BatchTab:
             self.status: notice(stopped) if len(results) < len(posts) else "",
             self.start: gr.Button(visible=True),
             self.stop: gr.Button(visible=False),
-            **self.views.reset(batch),
+            **self.views.reset(batch, whole=len(results) == len(posts)),
         }

@@ -23,8 +23,8 @@ EXPORTS = {".csv": "Download CSV", ".xlsx": "Download Excel", ".jsonl": "Save re
 
 
 class ResultViews:
-    def __init__(self, page: Page) -> None:
-        self.page = page
+    def __init__(self, page: Page, inputs: gr.Accordion) -> None:
+        self.page, self.inputs = page, inputs
         with gr.Column(visible=False) as self.frame:
             self.totals = panel(elem_id="totals")
             self.author = gr.Dropdown([("Everyone", "")], value="", label="Author")
@@ -49,6 +49,7 @@ class ResultViews:
         query = [self.showing, self.symptom, self.author, self.score, self.order]
         about, course = [self.author, self.period, self.unit], [self.summary, self.timeline]
         self.outputs = [
+            inputs,
             self.frame,
             self.totals,
             self.tabs,
@@ -66,7 +67,7 @@ class ResultViews:
             [self.summary.click, self.timeline.click],
             self.on_quote,
             about,
-            [*course, page.download],
+            [*course, self.totals, self.charts, page.download],
             trigger_mode="multiple",
         )
 
@@ -83,19 +84,17 @@ class ResultViews:
     def hide(self) -> dict[Any, Any]:
         return {self.frame: gr.Column(visible=False)}
 
-    def reset(self, batch: Batch) -> dict[Any, Any]:
+    def reset(self, batch: Batch, whole: bool = True) -> dict[Any, Any]:
         """Every view of new results. One author's file opens on its summary."""
         results = batch.results
         if not results:
             return self.hide()
-        overview, names, sole = browse.overview(results), browse.authors(results), person.sole_author(results)
-        tokens = tokens_used(prediction for result in results for prediction in result.predictions)
+        names, sole = browse.authors(results), person.sole_author(results)
         choices = [(sole, sole)] if sole else [("Everyone", ""), *((name, name) for name in names[:MAX_AUTHORS])]
         unit = person.fitting_unit(results)
-        summary, timeline = self._course(batch, sole, "all", unit)
         return {
+            self.inputs: gr.Accordion(label="Read another file, or change the methods", open=not whole),
             self.frame: gr.Column(visible=True),
-            self.totals: render("totals", name=batch.name, overview=overview, tokens=tokens),
             self.tabs: gr.Tabs(selected="summary" if sole else "posts"),
             self.author: gr.Dropdown(choices=choices, value=sole, visible=len(choices) > 1),
             self.showing: "all",
@@ -105,9 +104,8 @@ class ResultViews:
             self.period: gr.Radio(value="all", visible=any(result.post.date for result in results)),
             self.unit: unit,
             self.posts: self._posts(batch, browse.Query()),
-            self.summary: summary,
-            self.timeline: timeline,
-            self.charts: render("overview", overview=overview),
+            **self._course(batch, sole, "all", unit),
+            **self._counts(batch),
         }
 
     def _batch(self, request: gr.Request) -> Batch:
@@ -134,30 +132,36 @@ class ResultViews:
             batch.page = number
         return self._posts(batch, browse.Query(*query), number if action.name == "open" else 0), gr.skip()
 
-    def _course(self, batch: Batch, author: str, period: str, unit: str) -> tuple[str, str]:
+    def _course(self, batch: Batch, author: str, period: str, unit: str) -> dict[Any, Any]:
         summary = person.summarise(batch.results, author, period == "recent", batch.dismissed)
         timeline = person.timeline(batch.results, author, unit, batch.dismissed)
         quotes = person.quotes_at(batch.results, author, unit, batch.dismissed, *batch.point) if batch.point else []
-        return (
-            render("summary", summary=summary, live=True, limit=RISK_QUOTES),
-            render("timeline", timeline=timeline, point=batch.point, quotes=quotes),
-        )
+        return {
+            self.summary: render("summary", summary=summary, live=True, limit=RISK_QUOTES),
+            self.timeline: render("timeline", timeline=timeline, point=batch.point, quotes=quotes),
+        }
 
-    def change_person(self, author: str, period: str, unit: str, request: gr.Request) -> tuple[str, str]:
+    def _counts(self, batch: Batch) -> dict[Any, Any]:
+        overview = browse.overview(batch.results, batch.dismissed)
+        tokens = tokens_used(prediction for result in batch.results for prediction in result.predictions)
+        return {
+            self.totals: render("totals", name=batch.name, overview=overview, tokens=tokens),
+            self.charts: render("overview", overview=overview),
+        }
+
+    def change_person(self, author: str, period: str, unit: str, request: gr.Request) -> dict[Any, Any]:
         batch = self._batch(request)
         batch.point = None
         return self._course(batch, author, period, unit)
 
-    def on_quote(
-        self, author: str, period: str, unit: str, request: gr.Request, event: gr.EventData
-    ) -> tuple[Any, ...]:
+    def on_quote(self, author: str, period: str, unit: str, request: gr.Request, event: gr.EventData) -> dict[Any, Any]:
         batch, action = self._batch(request), Action.of(event)
         if action.name == "report":
             summary = person.summarise(batch.results, author, period == "recent", batch.dismissed)
             content = report(
                 person.of_author(batch.results, author), summary, person.evidence_posts(batch.results, summary)
             )
-            return gr.skip(), gr.skip(), self.page.downloads.offer("summary-report.html", content.encode())
+            return {self.page.download: self.page.downloads.offer("summary-report.html", content.encode())}
         if action.name == "dismiss":
             batch.dismissed[action.value] = None
         elif action.name == "restore" and batch.dismissed:
@@ -165,7 +169,7 @@ class ResultViews:
         elif action.name == "point":
             symptom, day = action.value.split()
             batch.point = symptom, date.fromisoformat(day)
-        return *self._course(batch, author, period, unit), gr.skip()
+        return {**self._course(batch, author, period, unit), **self._counts(batch)}
 
     def export(self, suffix: str, request: gr.Request) -> str:
         results, file = self._batch(request).results, io.BytesIO()

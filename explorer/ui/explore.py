@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import gradio as gr
@@ -39,12 +38,10 @@ class ExploreTab:
         inputs = [text, methods, sensitivity]
         on([analyse.click, text.submit], self.analyse, inputs, answer, trigger_mode="always_last")
         for button, post in buttons:
-            on([button.click], partial(self.show_example, post), None, [text, answer])
+            filled = on([button.click], lambda post=post: post, None, text)
+            on([filled.then], self.analyse, inputs, answer)
         on([answer.click], self.save_report, None, page.download)
         gr.api(self.explain, api_name="explain")
-
-    def show_example(self, post: str) -> tuple[str, str]:
-        return post, notice("Press Analyse to read this example.", "empty")
 
     def analyse(self, text: str, keys: list[str], sensitivity: str, request: gr.Request) -> Iterator[str]:
         visitor = self.page.visitors(request)

@@ -47,7 +47,10 @@ def _guarded(handler: Callable[..., Any]) -> Callable[..., Any]:
         with worded():
             return handler(*args)
 
-    return streaming if inspect.isgeneratorfunction(handler) else plain
+    guarded = streaming if inspect.isgeneratorfunction(handler) else plain
+    # Gradio finds the request among the annotations, which a partial does not carry.
+    guarded.__annotations__ = getattr(getattr(handler, "func", handler), "__annotations__", {})
+    return guarded
 
 
 def on(

@@ -1,13 +1,15 @@
 """Filter, sort and count a batch's results."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations
 from typing import Any
 
+from explorer.core.symptoms import RISK
 from explorer.data.results import Result
+from explorer.workflows.person import counted
 
 PAGE_SIZE = 25
 
@@ -80,7 +82,8 @@ class Overview:
     differences: Counter[tuple[str, str]]
 
 
-def overview(results: Sequence[Result]) -> Overview:
+def overview(results: Sequence[Result], dismissed: Collection[str] = ()) -> Overview:
+    symptoms = Counter(key for key, _ in {(quote.symptom, quote.number): None for quote in counted(results, dismissed)})
     labels: dict[str, Counter[str]] = {}
     differences: Counter[tuple[str, str]] = Counter()
     for result in results:
@@ -93,8 +96,8 @@ def overview(results: Sequence[Result]) -> Overview:
         posts=len(results),
         labels=labels,
         lead=Counter(result.lead.label for result in results),
-        at_risk=sum(result.at_risk for result in results),
-        symptoms=Counter(key for result in results for key in result.naming.symptoms),
+        at_risk=symptoms[RISK],
+        symptoms=symptoms,
         quoted=sum(any(span.quoted for span in result.naming.spans) for result in results),
         differences=differences,
     )
