@@ -1,4 +1,4 @@
-"""The `symptom-explorer` command. Each command imports what it needs when it runs, so that all of them start quickly."""
+"""The `symptom-explorer` command. Each command imports what it needs when it runs, so that all start quickly."""
 
 import io
 import sys

@@ -82,7 +82,8 @@ def predict(
     resumed = f", {outcome.resumed:,} of them from an earlier run" if outcome.resumed else ""
     tokens = f" Tokens used: {outcome.tokens:,}." if outcome.tokens else ""
     say(
-        f"Wrote {output}. Posts: {outcome.resumed + outcome.posts:,}{resumed}, from the column {posts.columns.text!r}.{tokens}"
+        f"Wrote {output}. Posts: {outcome.resumed + outcome.posts:,}{resumed}, "
+        f"from the column {posts.columns.text!r}.{tokens}"
     )
     if outcome.failed:
         raise typer.Exit(1)

@@ -46,6 +46,8 @@ def train(
     output = output or user_models() / key
     train_method(manifest, recipe, fields, posts, output, own_explainer=not shared_explainer)
     say(f"Wrote the checkpoint and its model card to {output}.")
+    if output == user_models() / key:
+        say(f"It now answers as {key}. Delete that folder to go back to the shipped one.")
 
 
 def evaluate(

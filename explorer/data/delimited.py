@@ -109,7 +109,7 @@ def table_of(
 
     def rows() -> Iterator[Row]:
         for line, cells in islice(read(), 0 if header is None else header + 1, None):
-            if not filled(cells) or (header is not None and cells == first_rows[header]):
+            if not filled(cells) or cells == ["```"] or (header is not None and cells == first_rows[header]):
                 continue
             problem = None
             if filled(cells[len(columns) :]):

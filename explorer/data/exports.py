@@ -1,4 +1,4 @@
-"""Results as a file. A spreadsheet has a row a post: the user's own columns, the text, then each method's answer."""
+"""Results as a file. A spreadsheet has a row a post: the user's own columns, then each method's answer."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO
@@ -31,16 +31,23 @@ def _answer_cells(prediction: Prediction | None) -> Sequence[Cell]:
 def _sheet_rows(results: Callable[[], Iterable[Result]]) -> Iterator[Sequence[Cell]]:
     own: dict[str, None] = {}
     methods: dict[str, None] = {}
+    # The id and the text that was read get columns too, unless the user's own already show them.
+    added: set[str] = set()
     for result in results():
-        own |= dict.fromkeys(result.post.columns)
+        post = result.post
+        own |= dict.fromkeys(post.columns)
         methods |= dict.fromkeys(prediction.method for prediction in result.predictions)
-    # The first column says which post a row is, unless the user's own already does.
-    lead = [] if any(name.lower() == "id" for name in own) else ["id"]
-    yield column_names([*lead, *own, "text", *(f"{method} {name}" for method in methods for name in _ANSWER_COLUMNS)])
+        cells = {cell.strip() for cell in post.columns.values()}
+        added |= {name for name in ("id", "text") if getattr(post, name).strip() not in cells and post.text}
+    extra = sorted(added)
+    yield column_names([*own, *extra, *(f"{method} {name}" for method in methods for name in _ANSWER_COLUMNS)])
     for result in results():
         post, answers = result.post, {prediction.method: prediction for prediction in result.predictions}
-        cells = (cell for method in methods for cell in _answer_cells(answers.get(method)))
-        yield [*(post.id for _ in lead), *(post.columns.get(name, "") for name in own), post.text, *cells]
+        yield [
+            *(post.columns.get(name, "") for name in own),
+            *(getattr(post, name) for name in extra),
+            *(cell for method in methods for cell in _answer_cells(answers.get(method))),
+        ]
 
 
 def write_results(file: BinaryIO, suffix: str, results: Callable[[], Iterable[Result]]) -> None:

@@ -61,7 +61,7 @@ def read_json_lines(source: Source) -> Table:
     def rows() -> Iterator[Row]:
         with source.text() as file:
             for number, line in enumerate(file, 1):
-                if not line.strip():
+                if not line.strip() or line.startswith(("#", "//", "```")):
                     continue
                 try:
                     value = _loads(line.strip().lstrip("\ufeff").removesuffix(","))

@@ -92,7 +92,7 @@ class PostFile:
                 text=text,
                 author=author if author and author.lower() not in _GONE else None,
                 date=date,
-                columns={name: cell for name, cell in row.cells.items() if name != columns.text},
+                columns=row.cells,
                 problem=problem,
             )
 

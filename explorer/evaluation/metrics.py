@@ -212,7 +212,7 @@ def compare(one: Scores, other: Scores) -> dict[str, dict[str, Any]]:
     """A paired bootstrap of the first method's figures minus the second's, with a two-sided p-value."""
     names = [name for name in ("micro_f1", "positive_f1", "span_f1") if name in one.applicable]
     first, second, whole = one.resampled(names), other.resampled(names), np.ones(len(one.pairs))
-    result = {}
+    result: dict[str, dict[str, Any]] = {}
     for name in names:
         gaps = first[name] - second[name]
         tail = min((gaps <= 0).sum(), (gaps >= 0).sum())

@@ -37,6 +37,8 @@ def eagerness(sensitivity: str) -> float:
 
 def name_symptoms(logits: Floats, calibration: Calibration, sensitivity: str = "balanced") -> tuple[str, ...]:
     """Name an evidence sentence's symptoms from its 21 logits: the likeliest, and any other over its threshold."""
+    if not calibration.names_symptoms:
+        return ()
     chances = sigmoid(logits)
     ranked = np.argsort(-chances)[:MAX_SYMPTOMS]
     named = [KEYS[at] for at in ranked if at == ranked[0] or chances[at] >= calibration.symptom]

@@ -48,10 +48,10 @@ def decode(
     while len(written) < limit:
         draft = propose(written)[: limit - len(written) - 1]
         feed = torch.tensor([written[cached:] + draft], device=memory.device)
-        output = network(encoder_outputs=(memory,), decoder_input_ids=feed, past_key_values=cache, use_cache=True)
+        output = network(encoder_outputs=(memory,), decoder_input_ids=feed, cache=cache, use_cache=True)
         picks = output.logits[0, -len(draft) - 1 :].argmax(-1).tolist()
         accepted = next((at for at, token in enumerate(draft) if token != picks[at]), len(draft))
-        cache, cached = output.past_key_values, len(written) + accepted
+        cache, cached = output.cache, len(written) + accepted
         if accepted < len(draft):
             cache.crop(accepted - len(draft))
         for token in picks[: accepted + 1]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.core.errors import MethodError
 from explorer.core.grounding import ground
 from explorer.core.records import Range, Span
 from explorer.methods import formats
@@ -23,7 +24,7 @@ Quoter = Callable[[str, Range, list[int], Any], list[str] | None]
 
 
 class FineTuned(Method):
-    """One network. On its own it is the explainer, which is a part of other methods and answers nothing."""
+    """A method that is, or begins with, one fine-tuned network."""
 
     def needs(self, run: Run) -> str | None:
         if run.hosted and (missing := [name for name in self.base_models() if not on_disk(name)]):
@@ -43,9 +44,6 @@ class FineTuned(Method):
             return kind(self.manifest, self.folder, run)
 
         return MODELS.use((self.folder, self.trained.weights_sha256), self.name, load)
-
-    def open(self, run: Run) -> AbstractContextManager[Answerer]:
-        raise NotImplementedError
 
     def answer(self, texts: Sequence[str], judge: Any, quote: Quoter, run: Run) -> list[Answer]:
         windows = [judge.windows(text) for text in texts]
@@ -96,8 +94,13 @@ class OneStep(FineTuned):
             yield lambda texts: self.answer(texts, writer, quote, run)
 
 
+class Explainer(FineTuned):
+    def open(self, run: Run) -> AbstractContextManager[Answerer]:
+        raise MethodError("The explainer answers only as the second half of a two-step method.")
+
+
 class TwoStep(FineTuned):
-    def __init__(self, manifest: Manifest, folder: Path, explainer: FineTuned) -> None:
+    def __init__(self, manifest: Manifest, folder: Path, explainer: Explainer) -> None:
         super().__init__(manifest, folder)
         self.explainer = explainer
 

@@ -55,6 +55,7 @@ class Calibration(_Table):
     evidence: float = 0.5
     symptom: float = 0.5
     risk: float = 0.5
+    names_symptoms: bool = True
 
 
 class DataFile(_Table):

@@ -1,17 +1,20 @@
 """Find methods: every folder with a manifest, in the user's data folder first and then among those shipped."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from explorer.core.errors import InputError
 from explorer.core.settings import bundled, data_folder
 from explorer.methods.base import Method
 from explorer.methods.chat.method import ChatMethod
-from explorer.methods.fine_tuned import FineTuned, OneStep, TwoStep
+from explorer.methods.fine_tuned import Explainer, OneStep, TwoStep
 from explorer.methods.manifest import MANIFEST, Manifest, read_manifest
 from explorer.methods.tagger import Tagger
 
 DEFAULT = "tagger"
 EXPLAINER = "explainer"
+
+_FAMILIES: dict[str, Callable[[Manifest, Path], Method]] = {"tagger": Tagger, "one-step": OneStep, "chat": ChatMethod}
 
 
 def user_models() -> Path:
@@ -40,8 +43,8 @@ def build(manifest: Manifest, folder: Path) -> Method:
         )
     if manifest.family == "two-step":
         own = folder / EXPLAINER
-        return TwoStep(manifest, folder, FineTuned(*((read_manifest(own), own) if own.is_dir() else find(EXPLAINER))))
-    return {"tagger": Tagger, "one-step": OneStep, "chat": ChatMethod}[manifest.family](manifest, folder)
+        return TwoStep(manifest, folder, Explainer(*((read_manifest(own), own) if own.is_dir() else find(EXPLAINER))))
+    return _FAMILIES[manifest.family](manifest, folder)
 
 
 def get_method(key: str) -> Method:

@@ -64,7 +64,7 @@ def tag(rows: Sequence[tuple[Range, Floats]], calibration: Calibration, sensitiv
         return no_answer("The post has no words to read. Links are not opened.")
     logits = np.stack(list(sentences.values()))
     score, evidence = decide(logits[:, 0], calibration, sensitivity)
-    if evidence:
+    if evidence and calibration.names_symptoms:
         # Suicidal thoughts have their own, lower bar, which also lets in a sentence that is weak as evidence.
         risky = sigmoid(logits[:, 1 + RISK_INDEX]) >= calibration.risk * eagerness(sensitivity)
         evidence = sorted({*evidence, *map(int, np.flatnonzero(risky))})
@@ -78,7 +78,10 @@ def tag(rows: Sequence[tuple[Range, Floats]], calibration: Calibration, sensitiv
         for at in evidence
     ]
     return Answer(
-        "positive" if spans else "negative", score, spans, details={"sensitivity": sensitivity, "names_symptoms": True}
+        "positive" if spans else "negative",
+        score,
+        spans,
+        details={"sensitivity": sensitivity, "names_symptoms": calibration.names_symptoms},
     )
 
 

@@ -65,7 +65,8 @@ def import_sheet(store: ReviewStore, source: Source, assessor: str) -> tuple[int
         relevant = _WORDS.get(mark.strip().lower(), parse_label(mark))
         if row.problem or not post.strip() or not explanation.strip() or (mark.strip() and relevant is None):
             raise InputError(
-                f"{source.name}, line {row.line}, needs a post, an explanation and 1, 0 or nothing. Nothing was imported."
+                f"{source.name}, line {row.line}, needs a post, an explanation and 1, 0 or nothing. "
+                "Nothing was imported."
             )
         key, found = item_key(post, explanation), ground(post, explanation.splitlines())
         methods = tuple(filter(None, row.cells.get("Methods", "").split("; ")))

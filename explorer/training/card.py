@@ -41,7 +41,8 @@ def model_card(manifest: Manifest) -> str:
             f"## Recipe `{trained.recipe_name}`",
             _table("field", trained.recipe.model_dump()),
             "## Figures",
-            f"Epoch {trained.best_epoch} and the thresholds were chosen on `{dev.name}` ({dev.posts:,} posts), so these "
+            f"Epoch {trained.best_epoch} and the thresholds were chosen on `{dev.name}` ({dev.posts:,} "
+            "posts), so these "
             "figures are optimistic. `symptom-explorer evaluate` gives figures on other posts.",
             _table("on dev", trained.dev),
             _table("int8 against torch, on dev", trained.export) if trained.export else "",

@@ -25,7 +25,7 @@ class ChatTask(Task):
         self.tokenizer = load_tokenizer(base)
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         model = prepare_model_for_kbit_training(
-            load_in_4_bits(base), torch.cuda.is_available(), gradient_checkpointing_kwargs={"use_reentrant": False}
+            load_in_4_bits(base), torch.cuda.is_available(), activation_checkpointing_kwargs={"use_reentrant": False}
         )
         self.model = self.adapt(model, "CAUSAL_LM")
 

@@ -23,7 +23,7 @@ class TrainingData:
 
     @classmethod
     def find(cls, folder: Path | None, train: Sequence[Path], dev: Path | None, seed: int) -> Self:
-        """The named files, or else a folder's `train*.jsonl` and `dev.jsonl`. With no dev file, some posts are held out."""
+        """The named files, or else a folder's `train*.jsonl` and `dev.jsonl`. With no dev file, a tenth is held out."""
         if not train:
             folder = folder or default_corpus()
             train = [corpus_file(folder, "train.jsonl"), *sorted(folder.glob("train_*.jsonl"))]

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from explorer.core.errors import InputError
 from explorer.core.settings import cache_folder
-from explorer.methods.manifest import MANIFEST, Manifest
+from explorer.methods.hub import on_disk
+from explorer.methods.manifest import MANIFEST, Chat, Manifest
 from explorer.methods.registry import EXPLAINER, find
 from explorer.training.inputs import TrainingData
 from explorer.training.train import check_output, choose_recipe, state_file, train
@@ -24,6 +26,8 @@ def train_method(
 ) -> Manifest:
     name, recipe = choose_recipe(manifest, recipe_name, changes)
     check_output(output)
+    if manifest.chat:
+        manifest = _on_base(manifest, manifest.chat, recipe.base_model)
     if manifest.family == "explainer":
         data = _positives(data)
     if manifest.family != "two-step" or not own_explainer:
@@ -36,6 +40,19 @@ def train_method(
     if not (kept / MANIFEST).is_file():
         train(explainer, name, second, _positives(data), kept)
     return train(manifest, name, recipe, data, output, kept)
+
+
+def _on_base(manifest: Manifest, chat: Chat, base: str) -> Manifest:
+    """A chat model trained on another base goes by that base's name. The usual one is too large to fetch unasked."""
+    if base == chat.model:
+        if chat.download_gb and not on_disk(base):
+            raise InputError(
+                f"{base} is {chat.download_gb:g} GB. Run `symptom-explorer download {manifest.key}` first."
+            )
+        return manifest
+    name, summary = f"{Path(base).name} + QLoRA", f"{base} tuned with QLoRA, then prompted with examples."
+    own = Chat(model=base, form=chat.form, context_tokens=chat.context_tokens)
+    return manifest.model_copy(update={"name": name, "summary": summary, "chat": own})
 
 
 def _positives(data: TrainingData) -> TrainingData:

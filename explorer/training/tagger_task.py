@@ -64,6 +64,7 @@ class TaggerTask(Task):
         self.encode = WindowEncoder(self.tokenizer.backend_tokenizer, recipe.window)
         encoder = AutoModel.from_pretrained(base, dtype=torch.float32)
         encoder.pooler = None
+        self.saw_symptoms = False
         self.model = self.adapt(TaggerNetwork(encoder), "FEATURE_EXTRACTION")
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -73,6 +74,7 @@ class TaggerTask(Task):
 
     def examples(self, post: LabelledPost) -> list[Example]:
         examples = []
+        self.saw_symptoms |= any(span.symptoms for span in post.spans)
         for window in self.encode(post.text):
             labels = [sentence_labels(post, sentence) for sentence in window.sentences]
             telling = any(row[0] for row in labels) or any(has_near_miss(post, each) for each in window.sentences)
@@ -118,6 +120,8 @@ class TaggerTask(Task):
             [[len(post.text[start:end].split()) for start, end in row] for post, row in rows],
         )
         wanted = np.array([[any(key in span.symptoms for span in post.spans) for key in KEYS] for post in posts])
+        # Data that names no symptom gives a tagger that names none.
+        calibration = calibration.model_copy(update={"names_symptoms": self.saw_symptoms})
         if wanted.any():
             calibration = _symptom_thresholds(calibration, logits, wanted)
             figures["symptom_f1"] = f1(_named(logits, calibration), wanted)

@@ -65,7 +65,10 @@ class BatchTab:
         on([use_pasted.click], self.load_pasted, pasted, loaded)
         on([each.input for each in (self.order, *self.columns)], self.remap, [self.order, *self.columns], loaded)
         running = [self.status, self.start, self.stop, *views.outputs]
-        on([self.start.click], self.analyse, [methods, sensitivity], running, concurrency_limit=CONCURRENT_BATCHES)
+        ended = on(
+            [self.start.click], self.analyse, [methods, sensitivity], running, concurrency_limit=CONCURRENT_BATCHES
+        )
+        on([ended.then], lambda: (gr.Button(visible=True), gr.Button(visible=False)), None, [self.start, self.stop])
         on([self.stop.click], self.cancel, queue=False)
 
     def _failed(self, error: Exception) -> dict[Any, Any]:
@@ -153,10 +156,11 @@ class BatchTab:
             if (now := time.monotonic()) - shown > REFRESH_SECONDS:
                 shown, left = now, time_left(len(results) - first, len(posts) - first, now - began)
                 yield {self.status: render("progress", done=len(results), total=len(posts), detail=left)}
-        stopped = f"Stopped after {len(results):,} of {len(posts):,} posts. What is done is kept; Analyse all goes on from there."
+        stopped = (
+            f"Stopped after {len(results):,} of {len(posts):,} posts. What is done is kept; "
+            "Analyse all goes on from there."
+        )
         yield {
             self.status: notice(stopped) if len(results) < len(posts) else "",
-            self.start: gr.Button(visible=True),
-            self.stop: gr.Button(visible=False),
             **self.views.reset(batch, whole=len(results) == len(posts)),
         }

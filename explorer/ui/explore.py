@@ -55,7 +55,7 @@ class ExploreTab:
                 ready = isinstance(state[DEFAULT], Prediction) and any(each.method in keys for each in done)
                 visitor.explored = result = Result(1, Post("1", text), done) if done else None
                 urgent = result and result.at_risk
-                cards = {key: state[key] for key in keys}
+                cards = {key: each for key, each in state.items() if key in keys}
                 yield render(
                     "explore", result=result if ready or urgent else None, cards=cards, finished=len(done) == len(state)
                 )

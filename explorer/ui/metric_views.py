@@ -55,7 +55,8 @@ class MetricViews:
         self.live = live
         board = Chart(
             "Which method does best",
-            "Further right is better. The whiskers are 95% intervals: where they overlap much, the order is not certain.",
+            "Further right is better. The whiskers are 95% intervals: where they overlap much, "
+            "the order is not certain.",
             charts.leaderboard,
         )
         self.confusion, self.posts = panel(elem_id="own-confusion" if live else None), panel()
@@ -64,7 +65,8 @@ class MetricViews:
             Chart("Quality against speed", "Higher and further left is better.", charts.speed),
             Chart(
                 "Each symptom",
-                "Recall is the share of posts with the symptom where it was named; precision is how often naming it was "
+                "Recall is the share of posts with the symptom where it was named; "
+                "precision is how often naming it was "
                 "right. In brackets is the number of such posts: trust little that rests on a few.",
                 charts.symptoms,
             ),
@@ -75,7 +77,8 @@ class MetricViews:
             ),
             Chart(
                 "Agreement between methods",
-                "The share of posts that two methods label alike. They learned from the same labels, so it is not confirmation.",
+                "The share of posts that two methods label alike. They learned from the same labels, "
+                "so it is not confirmation.",
                 charts.between_methods,
             ),
         ]

@@ -18,7 +18,10 @@ from explorer.workflows.batch import at_most
 from explorer.workflows.scoring import filled, method_row, read_gold, score_in_steps
 
 PUBLISHED = {"Micro-F1": "F1", "True positives": "TPs", "ROUGE-L": "ROUGE", "BLEU": "BLEU", "Token F1": "TF1"}
-OWN_DATA = "Upload a table with a post and a label (1/0, yes/no, positive/control) a row, and optionally its evidence sentence."
+OWN_DATA = (
+    "Upload a table with a post and a label (1/0, yes/no, positive/control) a row, "
+    "and optionally its evidence sentence."
+)
 
 
 class MetricsTab:
@@ -45,7 +48,8 @@ class MetricsTab:
         views = {
             "settings": Chart(
                 "Training on one source, testing on another",
-                "Positive F1. A column names the training set, then the test set; M is both mixed. Only the methods shown were run.",
+                "Positive F1. A column names the training set, then the test set; M is both mixed. "
+                "Only the methods shown were run.",
                 charts.settings_grid,
                 missing.format("settings"),
             ),
@@ -68,8 +72,10 @@ class MetricsTab:
 
     def _published(self, tab: gr.Tab) -> None:
         text = (
-            "As published by the study’s authors, with larger models, on other data (B is BDI-Sen, P is PsySym, M is both; "
-            "training set first). They cannot be compared with ours. Answering “negative” every time has a micro-F1 of 0.83 here."
+            "As published by the study’s authors, with larger models, on other data (B is BDI-Sen, "
+            "P is PsySym, M is both; "
+            "training set first). They cannot be compared with ours. "
+            "Answering “negative” every time has a micro-F1 of 0.83 here."
         )
         panel(caption("The study’s published figures", text))
         metric, plot = gr.Radio(list(PUBLISHED.items()), value="F1", label="Measure"), gr.Plot(show_label=False)

@@ -2,6 +2,8 @@
 
 import html
 import inspect
+import logging
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ from typing import Any
 
 import gradio as gr
 
-from explorer.core.errors import describe
+from explorer.core.errors import ExplorerError, describe
 from explorer.methods.base import Run
 from explorer.methods.registry import DEFAULT, all_methods, get_method
 from explorer.ui.privacy import Downloads
@@ -27,13 +29,14 @@ _SAVE = """(address) => {
 
 @contextmanager
 def worded() -> Iterator[None]:
-    """Show any error as a message. Its traceback could quote a post, so it never reaches the log."""
+    """Show any error as a message. A library's message could quote a post, so the log gets only where it arose."""
     try:
         yield
     except Exception as error:
-        raise gr.Error(
-            html.escape(describe(error), quote=False), duration=20, title="That did not work", print_exception=False
-        ) from None
+        if not isinstance(error, ExplorerError):
+            where = "".join(traceback.format_tb(error.__traceback__))
+            logging.getLogger(__name__).error("Unexpected %s:\n%s", type(error).__name__, where)
+        raise gr.Error(html.escape(describe(error), quote=False), duration=20, print_exception=False) from None
 
 
 def _guarded(handler: Callable[..., Any]) -> Callable[..., Any]:

@@ -14,6 +14,7 @@ from typing import Any
 import psutil
 from starlette.responses import PlainTextResponse, Response
 
+from explorer.core.limits import MAX_UPLOAD_MB
 from explorer.data.source import Source
 
 UPLOAD_SECONDS = 600
@@ -95,6 +96,8 @@ class PrivacyMiddleware:
         path, handler = scope.get("path", ""), self.app
         if any(route in path for route in _CLOSED_ROUTES):
             handler = PlainTextResponse("Not found", 404)
+        elif int(dict(scope.get("headers", ())).get(b"content-length", 0)) > (MAX_UPLOAD_MB + 1) << 20:
+            handler = PlainTextResponse(f"The request is over the limit of {MAX_UPLOAD_MB} MB.", 413)
         elif DOWNLOAD_ROUTE in path:
             handler = self.downloads.response(path.rpartition("/")[2])
         await handler(scope, receive, send_with_policy)

@@ -19,7 +19,10 @@ from explorer.ui.render import notice, render
 from explorer.ui.visitors import Visitor
 from explorer.workflows import reviewing
 
-KEPT = "Starting a review or importing a sheet saves its posts’ text, and your verdicts, on this computer until you delete them."
+KEPT = (
+    "Starting a review or importing a sheet saves its posts’ text, and your verdicts, "
+    "on this computer until you delete them."
+)
 HOSTED = "On this hosted app, reviews live in memory only. Download them before you reload or close the page."
 EXPORTS = {
     "blank": "Blank sheet, to hand out",

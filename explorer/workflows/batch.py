@@ -26,10 +26,10 @@ def at_most(posts: Iterable[T], limit: int) -> list[T]:
 
 def with_default(keys: Iterable[str]) -> list[Method]:
     """The chosen methods, then the default if it is not among them: only it can name suicidal thoughts."""
-    chosen = list(keys)
+    chosen = sorted(map(get_method, set(keys)), key=lambda method: (method.manifest.order, method.key))
     if not chosen:
         raise InputError("Tick at least one method.")
-    return [get_method(key) for key in dict.fromkeys([*chosen, DEFAULT])]
+    return chosen if any(method.key == DEFAULT for method in chosen) else [*chosen, get_method(DEFAULT)]
 
 
 def run_posts(

@@ -120,8 +120,10 @@ def run_bench(posts: Path | None, count: int, large: bool) -> Iterator[str]:
     yield _line("`predict` of one post, whole process", "`import torch, transformers`", ours, theirs)
     long = " ".join(file[:10])
     yield (
-        f"\n`tagger`: that process peaked at {memory:.0f} MB. Ten times the posts took {_ours(tagger, file * 10) / whole:.1f} "
-        f"times as long, and a post ten times as long {_ours(tagger, [' '.join([long] * 10)]) / _ours(tagger, [long]):.1f}."
+        f"\n`tagger`: that process peaked at {memory:.0f} MB. "
+        f"Ten times the posts took {_ours(tagger, file * 10) / whole:.1f} "
+        "times as long, "
+        f"and a post ten times as long {_ours(tagger, [' '.join([long] * 10)]) / _ours(tagger, [long]):.1f}."
     )
     yield _steadiness(tagger, file)
 

@@ -79,7 +79,7 @@ def _jobs(plan: Plan, trial: Trial, seed: int) -> Iterator[Job]:
 
 
 def _method_jobs(plan: Plan, trial: Trial, method: Method, seed: int) -> Iterator[Job]:
-    """A `methods` experiment scores methods as they are. The others train them, or prompt them, on the trial's posts."""
+    """A `methods` experiment scores methods as they are. The others train or prompt them on the trial's posts."""
     run, changes = Run(seed=seed), {}
     folder = cache_folder() / "experiments"
     if plan.kind != "methods":

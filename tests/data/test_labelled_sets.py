@@ -95,7 +95,10 @@ def test_a_sets_own_split_is_kept():
 def test_the_corpus_is_rebuilt_only_from_the_files_that_were_labelled(tmp_path):
     content, text = b"post\nPost: skip\nPost: I cry.\n", "I cry."
     (tmp_path / "a.csv").write_bytes(content)
-    described = f'[a]\nfile = "a.csv"\ncolumn = "post"\nprefix = "Post: "\nencoding = "utf-8"\nsha256 = "{hashlib.sha256(content).hexdigest()}"'
+    described = (
+        '[a]\nfile = "a.csv"\ncolumn = "post"\nprefix = "Post: '
+        f'"\nencoding = "utf-8"\nsha256 = "{hashlib.sha256(content).hexdigest()}"'
+    )
     (tmp_path / "sources.toml").write_text(described)
     label = {
         "id": f"a-{hashlib.sha256(text.encode()).hexdigest()[:10]}",

@@ -68,7 +68,10 @@ def test_bad_input_is_an_error(arguments, cause):
 
 
 def test_the_tagger_does_not_import_torch():
-    code = "import sys, explorer; explorer.explain('I cry.'); print({'torch', 'transformers', 'gradio'} & set(sys.modules))"
+    code = (
+        "import sys, explorer; explorer.explain('I cry.'); print({'torch', 'transformers', "
+        "'gradio'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -148,6 +148,7 @@ def test_qlora_trains_and_answers_under_its_own_name_with_the_prefix_computed_on
     train("mentalmistral", bases["mistral"], corpus, user_models() / "mentalmistral", "study", **QUICK)
     method = get_method("mentalmistral")
     assert method.needs(Run()) is None and method.model_name(Run()).startswith(str(bases["mistral"]))
+    assert method.name == "mistral + QLoRA"
     shots = tiny.posts()[10:14]
     with method.backend(Run()) as backend:
         assert any(type(module).__name__ == "Linear4bit" for module in backend.model.modules())
@@ -159,7 +160,7 @@ def test_qlora_trains_and_answers_under_its_own_name_with_the_prefix_computed_on
                 messages = conversation(shots, text)
                 ids = prompt_ids(backend.tokenizer, backend.form, messages)
                 cache = backend._shared_cache(messages, ids)
-                cached = backend.model(input_ids=torch.tensor([ids[cache.get_seq_length() :]]), past_key_values=cache)
+                cached = backend.model(input_ids=torch.tensor([ids[cache.get_seq_length() :]]), cache=cache)
         assert sum(width > 50 for width in widths) == 1
         whole = backend.model(input_ids=torch.tensor([ids]))
         assert torch.allclose(cached.logits[0, -1], whole.logits[0, -1], atol=0.02)

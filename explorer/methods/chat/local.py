@@ -87,7 +87,7 @@ class LocalChat:
             self._prefix, self._cache = ids[:shared], None
             if shared:
                 prefix = torch.tensor([self._prefix], device=self.model.device)
-                self._cache = self.model(input_ids=prefix, use_cache=True, logits_to_keep=1).past_key_values
+                self._cache = self.model(input_ids=prefix, use_cache=True, logits_to_keep=1).cache
         return copy.deepcopy(self._cache)
 
     def _reply(self, messages: list[Message]) -> Reply:
@@ -103,7 +103,7 @@ class LocalChat:
         written = self.model.generate(
             input_ids=prompt,
             attention_mask=torch.ones_like(prompt),
-            past_key_values=self._shared_cache(messages, ids),
+            cache=self._shared_cache(messages, ids),
             do_sample=False,
             max_new_tokens=limit,
             stopping_criteria=[stop],

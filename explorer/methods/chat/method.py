@@ -66,7 +66,10 @@ class ChatMethod(Method):
         free = psutil.virtual_memory().available / 1e9
         if free >= self.chat.memory_gb or shutil.which("nvidia-smi"):
             return None
-        return f"Needs {self.chat.memory_gb:g} GB of memory and {free:.1f} GB is free. Give it a server in Methods instead."
+        return (
+            f"Needs {self.chat.memory_gb:g} GB of memory and {free:.1f} GB is free. "
+            "Give it a server in Methods instead."
+        )
 
     def check_memory(self) -> None:
         import torch

@@ -1,4 +1,4 @@
-"""The back end for OpenAI and compatible servers. A server's own words are never shown: they may echo a post or a key."""
+"""The back end for OpenAI and compatible servers. Its errors are reworded: they may echo a post or a key."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -150,6 +150,6 @@ class RemoteChat:
 
 def _retry_after(error: openai.APIError) -> float:
     try:
-        return min(float(error.response.headers["retry-after"]), MAX_RETRY_AFTER)  # type: ignore[attr-defined]
+        return min(float(error.response.headers["retry-after"]), MAX_RETRY_AFTER)
     except (AttributeError, KeyError, ValueError):
         return 0.0

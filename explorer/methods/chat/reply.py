@@ -15,13 +15,16 @@ _OPENING = re.compile(r"(positive|negative|yes|no)(?=[*_\"'`]*\s*(?:[.,:;!(\n–
 _EXPLANATION = re.compile(r"[*_]*\bexplanations?(?: \d+)?[*_]*:[*_]*", re.I)
 _QUOTED = re.compile(r'"([^"\n]{3,})"|“([^”\n]{3,})”')
 _REFUSAL = re.compile(
-    r"\b(?:i(?: a|')m (?:\w+ )?(?:sorry|unable|not able)|i (?:can(?:no|')t|won't) (?:help|assist|provide|comply|determine)"
-    r"|as an ai|(?:not possible|impossible|difficult|unable) to (?:say|tell|determine)|unclear|not sure|enough information)",
+    r"\b(?:i(?: "
+    r"a|')m (?:\w+ )?(?:sorry|unable|not able)|i (?:can(?:no|')t|won't) (?:help|assist|provide|comply|determine)"
+    r"|as an ai|(?:not possible|impossible|difficult|unable) to (?:say|tell|determine)|unclear|not sure|enough "
+    r"information)",
     re.I,
 )
 _SIGNS = r"(?:depressi\w+|symptoms?)"
 _DENIES = re.compile(
-    rf"\b(?:no (?:\w+ ){{0,3}}{_SIGNS}|(?:not|\w+n't) (?:\w+ ){{0,2}}(?:show|suffer|exhibit|indicate|display|report|contain)\w* "
+    rf"\b(?:no (?:\w+ ){{0,3}}{_SIGNS}|(?:not|\w+n't) (?:\w+ "
+    rf"){{0,2}}(?:show|suffer|exhibit|indicate|display|report|contain)\w* "
     rf"(?:\w+ ){{0,4}}{_SIGNS}|(?:post|label|answer) is:? \W?negative)",
     re.I,
 )
@@ -81,6 +84,6 @@ def _from_json(text: str) -> Parsed | None:
     label = str(value.get("label")).lower() if isinstance(value, dict) else ""
     if label != "positive":
         return Parsed(False) if label == "negative" else None
-    given = next((value[key] for key in ("explanations", "explanation", "quotes", "evidence") if key in value), [])
+    given: Any = next((value[key] for key in ("explanations", "explanation", "quotes", "evidence") if key in value), [])
     quotes = given if isinstance(given, list) else [given]
     return Parsed(True, tuple(quote for quote in quotes if isinstance(quote, str) and quote.strip())[:MAX_QUOTES])
