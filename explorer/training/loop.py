@@ -171,4 +171,4 @@ class Loop:
             self.optimizer.load_state_dict(saved["optimizer"])
             torch.set_rng_state(saved["rng"])
             self.state = _State(**saved["state"])
-            self.accelerator.print(f"Resuming epoch {self.state.epoch + 1} at step {self.state.batch}.")
+            self.accelerator.print(f"Resuming: {self.state.epoch} epochs and {self.state.batch} steps are done.")

@@ -1,5 +1,6 @@
 """Export the tagger to ONNX in int8, and check that it still agrees with the torch model."""
 
+import copy
 import logging
 import tempfile
 import warnings
@@ -18,12 +19,41 @@ from explorer.methods.tagger import MODEL_FILE, OnnxTagger
 MAX_MEAN_DIFFERENCE = 0.03
 
 
+class _RowScaledEmbedding(torch.nn.Module):
+    """Int8 with a scale for each token. ONNX Runtime would use one scale for the whole table."""
+
+    def __init__(self, weight: torch.Tensor) -> None:
+        super().__init__()
+        self.register_buffer("scales", weight.abs().amax(1, keepdim=True).clamp(min=1e-8) / 127)
+        self.register_buffer("table", (weight / self.scales).round().to(torch.int8))
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.table[ids].float() * self.scales[ids]
+
+
+class _RowScaledLinear(torch.nn.Module):
+    """Brings every token's input to the same range, so that one token's outlier does not coarsen the others' int8."""
+
+    def __init__(self, linear: Any) -> None:
+        super().__init__()
+        self.linear = linear
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        scales = states.abs().amax(-1, keepdim=True) + 1e-6
+        return torch.nn.functional.linear(states / scales, self.linear.weight) * scales + self.linear.bias
+
+
 class _Unpadded(torch.nn.Module):
     """The network for one unpadded window. It needs no mask, and so none of the code that builds one."""
 
     def __init__(self, network: Any) -> None:
         super().__init__()
-        self.network = network
+        self.network = network = copy.deepcopy(network)
+        embeddings = network.encoder.embeddings
+        embeddings.word_embeddings = _RowScaledEmbedding(embeddings.word_embeddings.weight.detach())
+        for layer in network.encoder.encoder.layer:
+            for part in (layer.intermediate, layer.output):
+                part.dense = _RowScaledLinear(part.dense)
 
     def forward(self, input_ids: torch.Tensor, pooling: torch.Tensor) -> torch.Tensor:
         encoder = self.network.encoder
@@ -63,6 +93,7 @@ def export_tagger(
             quantize_dynamic(
                 full,
                 folder / MODEL_FILE,
+                op_types_to_quantize=["MatMul"],
                 per_channel=True,
                 reduce_range=True,
                 weight_type=QuantType.QInt8,
