@@ -13,7 +13,7 @@ from explorer.core.records import LabelledPost, Span
 from explorer.core.settings import bundled, data_folder
 from explorer.data.labelled import json_lines, write_labelled
 
-SPLITS = ("train", "dev", "test")
+SPLITS = ("train", "train_extra", "dev", "test")
 SHIPPED = ("train_written.jsonl", "train_written_extra.jsonl", "checks.jsonl")
 
 
