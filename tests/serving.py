@@ -13,7 +13,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=int(os.environ.get("T", 90_000)))
+TIMEOUT_MS = 90_000
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 def free_port():
@@ -82,7 +83,7 @@ def chromium():
 
 def visit(browser, url, **options):
     page = browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **options}).new_page()
-    page.set_default_timeout(int(os.environ.get("T", 90_000)))
+    page.set_default_timeout(TIMEOUT_MS)
     page.requests = []
     page.on("request", lambda request: page.requests.append(request.url))
     page.goto(url)

@@ -65,6 +65,10 @@ def no_answer(reason: str) -> Answer:
     return Answer("no_answer", reason=reason)
 
 
+# A post whose run was cancelled halfway. It is left out, so that a later run reads it.
+STOPPED = no_answer("Stopped before this post was read to its end.")
+
+
 class Method(ABC):
     chunk_size = 16
     english_only = True
@@ -120,7 +124,10 @@ class Method(ABC):
                     failure = describe(error)
                     refusals = [refusal or failure for refusal in refusals]
                 for post, refusal in zip(chunk, refusals, strict=True):
-                    yield self._prediction(post, no_answer(refusal) if refusal else next(answers), model)
+                    answer = no_answer(refusal) if refusal else next(answers)
+                    if answer is STOPPED:
+                        return
+                    yield self._prediction(post, answer, model)
 
     def _refusal(self, post: Post) -> str | None:
         if post.refusal:

@@ -4,9 +4,11 @@ A proposed token is kept only if it is the one that greedy decoding would have w
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 MAX_DRAFT = 40
 MAX_CONTEXT = 8
@@ -39,23 +41,53 @@ class CopyProposer:
         return length, at < length or self.stops(self.source[at - length])
 
 
-def decode(
-    network: Any, memory: torch.Tensor, lead: Sequence[int], propose: Callable[[list[int]], list[int]], limit: int
-) -> tuple[list[int], bool]:
-    """Continue `lead` for one encoded input. Return all the tokens, and whether the model ended them within `limit`."""
-    written, cache, cached = list(lead), None, 0
-    end = network.config.eos_token_id
-    while len(written) < limit:
-        draft = propose(written)[: limit - len(written) - 1]
-        feed = torch.tensor([written[cached:] + draft], device=memory.device)
-        output = network(encoder_outputs=(memory,), decoder_input_ids=feed, cache=cache, use_cache=True)
-        picks = output.logits[0, -len(draft) - 1 :].argmax(-1).tolist()
-        accepted = next((at for at, token in enumerate(draft) if token != picks[at]), len(draft))
-        cache, cached = output.cache, len(written) + accepted
-        if accepted < len(draft):
-            cache.crop(accepted - len(draft))
-        for token in picks[: accepted + 1]:
-            written.append(token)
-            if token == end:
-                return written, True
-    return written, False
+@dataclass(slots=True)
+class Writing:
+    """One row's output so far, which may grow to `limit` tokens."""
+
+    tokens: list[int]
+    propose: Callable[[list[int]], list[int]]
+    limit: int
+    ended: bool = False
+
+    def draft(self) -> list[int]:
+        return self.propose(self.tokens)[: self.limit - len(self.tokens) - 1]
+
+    def accept(self, draft: list[int], picks: list[int], end: int) -> bool:
+        """Keep the model's picks up to the first that differs from the draft. Return whether the row goes on."""
+        for pick, proposed in zip(picks, [*draft, None], strict=True):
+            self.tokens.append(pick)
+            self.ended = pick == end
+            if self.ended or pick != proposed:
+                break
+        return not self.ended and len(self.tokens) < self.limit
+
+
+def decode(network: Any, memory: torch.Tensor, mask: torch.Tensor, rows: Sequence[Writing]) -> None:
+    """Write a batch of encoded inputs to their ends, dropping each row as it finishes.
+
+    Rows advance unevenly, so the cache is cut back to the slowest, and the others are fed their newer tokens again.
+    """
+    cache, cached = None, 0
+    while True:
+        drafts = [row.draft() for row in rows]
+        feeds = [torch.tensor(row.tokens[cached:] + draft) for row, draft in zip(rows, drafts, strict=True)]
+        feed = pad_sequence(feeds, batch_first=True).to(memory.device)
+        output = network(
+            encoder_outputs=(memory,), attention_mask=mask, decoder_input_ids=feed, cache=cache, use_cache=True
+        )
+        going = []
+        for at, (row, draft) in enumerate(zip(rows, drafts, strict=True)):
+            picks = output.logits[at, : len(feeds[at])][-len(draft) - 1 :].argmax(-1).tolist()
+            if row.accept(draft, picks, network.config.eos_token_id):
+                going.append(at)
+        if not going:
+            return
+        cache, fed = output.cache, cached + feed.shape[1]
+        if len(going) < len(rows):
+            kept = torch.tensor(going, device=memory.device)
+            rows, memory, mask = [rows[at] for at in going], memory[kept], mask[kept]
+            cache.batch_select_indices(kept)
+        cached = min(len(row.tokens) for row in rows) - 1
+        if cached < fed:
+            cache.crop(cached - fed)

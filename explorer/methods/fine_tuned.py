@@ -1,7 +1,8 @@
 """The study's one-step and two-step methods. Both judge each window, then quote from those that are positive."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,33 @@ import numpy as np
 
 from explorer.core.errors import MethodError
 from explorer.core.grounding import ground
-from explorer.core.records import Range, Span
+from explorer.core.records import Range
 from explorer.methods import formats
-from explorer.methods.base import Answer, Answerer, Method, Run, no_answer
+from explorer.methods.base import STOPPED, Answer, Answerer, Method, Run, no_answer
 from explorer.methods.cache import MODELS
 from explorer.methods.decision import decide
 from explorer.methods.hub import on_disk
 from explorer.methods.manifest import Manifest
 
 WRONG_FORM = "The model's output did not have the expected form, so it gives no answer for this post."
+PARTLY_WRONG_FORM = "Part of this post got output of the wrong form, so evidence may be missing."
+# Windows are quoted from in groups of this many, between which a run can be stopped.
+QUOTED_AT_ONCE = 32
 
-# From a post, one of its windows, the window's token ids and its encoding, to the quotes; None for the wrong form.
-Quoter = Callable[[str, Range, list[int], Any], list[str] | None]
+
+@dataclass(slots=True)
+class Passage:
+    """One window of a post, as a network judged it. `odds` and `quotes` are None for output of the wrong form."""
+
+    text: str
+    place: Range
+    ids: list[int]
+    odds: float | None = None
+    encoding: Any = None
+    quotes: Sequence[str] | None = ()
+
+
+Quoter = Callable[[Sequence[Passage]], Iterable[list[str] | None]]
 
 
 class FineTuned(Method):
@@ -46,41 +62,36 @@ class FineTuned(Method):
         return MODELS.use((self.folder, self.trained.weights_sha256), self.name, load)
 
     def answer(self, texts: Sequence[str], judge: Any, quote: Quoter, run: Run) -> list[Answer]:
-        windows = [judge.windows(text) for text in texts]
-        verdicts = iter(judge.judge([ids for row in windows for _, ids in row]))
-        return [
-            self._answer_post(text, row, [next(verdicts) for _ in row], quote, run)
-            for text, row in zip(texts, windows, strict=True)
-        ]
-
-    def _answer_post(
-        self,
-        text: str,
-        windows: Sequence[tuple[Range, list[int]]],
-        verdicts: Sequence[tuple[float | None, Any]],
-        quote: Quoter,
-        run: Run,
-    ) -> Answer:
-        logits = np.array([-1e4 if odds is None else odds for odds, _ in verdicts])
-        score, evidence = decide(logits, self.trained.calibration, run.sensitivity)
-        malformed = sum(odds is None for odds, _ in verdicts)
-        spans: list[Span] = []
-        unmatched: list[str] = []
-        for at in evidence:
+        posts = [[Passage(text, *window) for window in judge.windows(text)] for text in texts]
+        passages = [passage for post in posts for passage in post]
+        for passage, verdict in zip(passages, judge.judge([passage.ids for passage in passages]), strict=True):
+            passage.odds, passage.encoding = verdict
+        scores, positive = [], []
+        for post in posts:
+            logits = np.array([-1e4 if passage.odds is None else passage.odds for passage in post])
+            score, evidence = decide(logits, self.trained.calibration, run.sensitivity)
+            scores.append(score)
+            positive += [post[at] for at in evidence]
+        for start in range(0, len(positive), QUOTED_AT_ONCE):
             if run.cancel.is_set():
-                return no_answer("Stopped before this post was read to its end.")
-            quotes = quote(text, *windows[at], verdicts[at][1])
-            malformed += quotes is None
-            found = ground(text, quotes or (), windows[at][0])
-            spans += found.spans
-            unmatched += found.unmatched
-        details = {"sensitivity": run.sensitivity}
-        if spans or unmatched:
-            reason = (
-                "Part of this post got output of the wrong form, so evidence may be missing." if malformed else None
-            )
-            return Answer("positive", score, spans, unmatched, reason, details=details)
-        return no_answer(WRONG_FORM) if malformed else Answer("negative", score, details=details)
+                return [STOPPED] * len(texts)
+            group = positive[start : start + QUOTED_AT_ONCE]
+            for passage, quotes in zip(group, quote(group), strict=True):
+                passage.quotes = quotes
+        return [_grounded(post, score, run) for post, score in zip(posts, scores, strict=True)]
+
+
+def _grounded(post: Sequence[Passage], score: float, run: Run) -> Answer:
+    found = [ground(passage.text, passage.quotes, passage.place) for passage in post if passage.quotes]
+    spans = [span for each in found for span in each.spans]
+    unmatched = [quote for each in found for quote in each.unmatched]
+    malformed = any(passage.odds is None or passage.quotes is None for passage in post)
+    details = {"sensitivity": run.sensitivity}
+    if spans or unmatched:
+        return Answer("positive", score, spans, unmatched, PARTLY_WRONG_FORM if malformed else None, details=details)
+    if malformed or any(passage.quotes for passage in post):
+        return no_answer(WRONG_FORM)
+    return Answer("negative", score, details=details)
 
 
 class OneStep(FineTuned):
@@ -88,8 +99,9 @@ class OneStep(FineTuned):
     def open(self, run: Run) -> Iterator[Answerer]:
         with self.network(run) as writer:
 
-            def quote(text: str, window: Range, ids: list[int], memory: Any) -> list[str] | None:
-                return formats.parse_target(writer.write(ids, memory, positive=True) or "", self.manifest.prompting)
+            def quote(passages: Sequence[Passage]) -> list[list[str] | None]:
+                outputs = writer.write([each.ids for each in passages], [each.encoding for each in passages])
+                return [formats.parse_target(output or "", self.manifest.prompting) for output in outputs]
 
             yield lambda texts: self.answer(texts, writer, quote, run)
 
@@ -117,8 +129,11 @@ class TwoStep(FineTuned):
     def open(self, run: Run) -> Iterator[Answerer]:
         with self.network(run) as classifier, self.explainer.network(run) as writer:
 
-            def quote(text: str, window: Range, *_: Any) -> list[str] | None:
-                parts = [formats.parse_explanations(writer.write(ids) or "") for _, ids in writer.windows(text, window)]
-                return [quote for part in parts for quote in part or ()] or None
+            def quote(passages: Sequence[Passage]) -> Iterator[list[str] | None]:
+                windows = [writer.windows(each.text, each.place) for each in passages]
+                outputs = iter(writer.write([ids for row in windows for _, ids in row]))
+                for row in windows:
+                    parts = [formats.parse_explanations(next(outputs) or "") for _ in row]
+                    yield [quote for part in parts for quote in part or ()] or None
 
             yield lambda texts: self.answer(texts, classifier, quote, run)

@@ -14,10 +14,11 @@ from explorer.core.normalise import plain_quotes
 from explorer.core.records import Range
 from explorer.methods import formats
 from explorer.methods.base import Run
-from explorer.methods.decoding import CopyProposer, decode
+from explorer.methods.decoding import CopyProposer, Writing, decode
 from explorer.methods.hub import has_tokenizer, load_tokenizer, local_copy
 from explorer.methods.label_tokens import LabelTokens, label_logits
 from explorer.methods.manifest import Manifest
+from explorer.methods.packing import pack
 from explorer.methods.weights import check_weights
 from explorer.methods.windows import fitting_windows
 
@@ -49,11 +50,11 @@ def quiet() -> None:
 
 
 class Network:
-    """A checkpoint with its adapter merged in."""
+    """A checkpoint with its adapter merged in. Without `packed`, its model is stock transformers."""
 
     loader: Any
 
-    def __init__(self, manifest: Manifest, folder: Path, run: Run) -> None:
+    def __init__(self, manifest: Manifest, folder: Path, run: Run, packed: bool = True) -> None:
         if not manifest.trained:
             raise MethodError(f"{manifest.name} is not trained yet.")
         self.recipe, self.prompting = manifest.trained.recipe, manifest.prompting
@@ -68,6 +69,8 @@ class Network:
                 model = PeftModel.from_pretrained(model, adapter).merge_and_unload()
         self.model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval().requires_grad_(False)
         self.nbytes = int(self.model.get_memory_footprint())
+        if packed:
+            pack(self.model)
 
     def source(self, text: str) -> str:
         return plain_quotes(text)
@@ -111,8 +114,8 @@ class Classifier(Network):
 class Writer(Network):
     loader = transformers.AutoModelForSeq2SeqLM
 
-    def __init__(self, manifest: Manifest, folder: Path, run: Run) -> None:
-        super().__init__(manifest, folder, run)
+    def __init__(self, manifest: Manifest, folder: Path, run: Run, packed: bool = True) -> None:
+        super().__init__(manifest, folder, run, packed)
         self.labels = LabelTokens.of(self.tokenizer, self.model, self.prompting)
         openings = (f"{self.prompting.positive} {formats.MARKER}", f" {formats.MARKER}", formats.MARKER)
         self.openings = [self.tokenizer(text, add_special_tokens=False).input_ids for text in openings]
@@ -129,16 +132,26 @@ class Writer(Network):
             memory = self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
             odds, is_label = label_logits(self.model, memory, mask, self.labels)
             for row, at in enumerate(batch):
-                found[at] = float(odds[row]) if is_label[row] else None, memory[row : row + 1, : len(rows[at])]
+                found[at] = float(odds[row]) if is_label[row] else None, memory[row, : len(rows[at])]
         return [found[at] for at in range(len(rows))]
 
-    def write(self, ids: list[int], memory: Any = None, positive: bool = False) -> str | None:
-        """The greedy output, after the positive label if so asked; None if it was cut off."""
-        if memory is None:
-            memory = self.model.get_encoder()(torch.tensor([ids], device=self.model.device)).last_hidden_state
-        lead = [*self.labels.lead, self.labels.positive] if positive else self.labels.lead
-        propose = CopyProposer(ids[:-1], self.openings, self.stops.__contains__)
-        limit = min(self.recipe.max_output_tokens, 2 * len(ids) + 16)
-        tokens, ended = decode(self.model, memory, lead, propose, limit)
-        text: str = self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
-        return text if ended else None
+    def write(self, rows: Sequence[list[int]], encodings: Sequence[Any] = ()) -> list[str | None]:
+        """Each row's greedy output, or None if it was cut off. Rows that come with their `encodings` from `judge`
+        were found positive, and continue from that label."""
+        lead = [*self.labels.lead, self.labels.positive] if encodings else self.labels.lead
+        writings = [
+            Writing(
+                list(lead),
+                CopyProposer(ids[:-1], self.openings, self.stops.__contains__),
+                min(self.recipe.max_output_tokens, 2 * len(ids) + 16),
+            )
+            for ids in rows
+        ]
+        for batch, ids, mask in self.batches(rows):
+            if encodings:
+                memory = pad_sequence([encodings[at] for at in batch], batch_first=True)
+            else:
+                memory = self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
+            decode(self.model, memory, mask, [writings[at] for at in batch])
+        options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
+        return [self.tokenizer.decode(each.tokens, **options) if each.ended else None for each in writings]

@@ -51,7 +51,7 @@ class BatchTab:
                         for role in ROLES
                     ]
                 with gr.Row():
-                    methods, sensitivity = page.method_picker(everything_local=False), sensitivity_picker()
+                    methods, sensitivity = page.method_picker(), sensitivity_picker()
                 with gr.Row(elem_classes="se-actions"):
                     self.start = gr.Button("Analyse all", variant="primary", scale=0, min_width=180)
                     self.stop = gr.Button("Stop", visible=False, scale=0, min_width=180)

@@ -17,6 +17,8 @@ from explorer.ui.render import notice, render
 from explorer.ui.reports import report
 from explorer.workflows.batch import explain_post, side_by_side, with_default
 
+# Ticked beside the default. Each further method downloads a base model, so those are left to the user.
+STUDY_BEST = "wt5"
 EMPTY = "Paste a post or choose an example. The answer and its evidence will appear here."
 
 
@@ -29,7 +31,7 @@ class ExploreTab:
             panel('<div class="se"><p class="se-soft">Invented examples:</p></div>')
             buttons = [(gr.Button(title, size="sm"), post) for title, post in examples.items()]
         with gr.Row():
-            methods, sensitivity = page.method_picker(everything_local=True), sensitivity_picker()
+            methods, sensitivity = page.method_picker(STUDY_BEST), sensitivity_picker()
         with gr.Row(elem_classes="se-actions"):
             analyse = gr.Button("Analyse", variant="primary", scale=0, min_width=180)
             page.setup_line()

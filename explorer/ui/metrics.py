@@ -85,7 +85,7 @@ class MetricsTab:
         with gr.Row():
             upload = gr.File(label="Labelled posts", height=150, elem_id="gold-file")
             with gr.Column():
-                methods = self.page.method_picker(everything_local=False)
+                methods = self.page.method_picker()
                 start = gr.Button("Score", variant="primary")
         self.status = panel(notice(OWN_DATA, "empty"), elem_id="own-status")
         self.own = MetricViews(live=True)

@@ -93,12 +93,10 @@ class Page:
         self.download = gr.Textbox(visible="hidden", show_label=False, container=False)
         self.download.change(None, self.download, js=_SAVE, api_visibility="private")
 
-    def method_picker(self, everything_local: bool) -> gr.CheckboxGroup:
-        """A method that sends posts away, or is several GB, is never ticked to begin with."""
-        run = Run(hosted=self.hosted)
-        local = [m.key for m in all_methods() if m.manifest.family != "chat" and not m.needs(run)]
-        ticked = [key for key in local if everything_local or key == DEFAULT]
-        self.pickers.append(gr.CheckboxGroup(method_choices(run), value=ticked, label="Methods"))
+    def method_picker(self, *also_ticked: str) -> gr.CheckboxGroup:
+        choices = method_choices(Run(hosted=self.hosted))
+        ticked = [key for _, key in choices if key in (DEFAULT, *also_ticked)]
+        self.pickers.append(gr.CheckboxGroup(choices, value=ticked, label="Methods"))
         return self.pickers[-1]
 
     def setup_line(self) -> None:

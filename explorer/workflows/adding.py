@@ -109,7 +109,7 @@ def raw_reply(method: Method, run: Run) -> str:
         ids = network.encode(SAMPLE_POST)
         if not method.trained.recipe.writes_text:
             return f"log odds of positive: {network.judge([ids])[0][0]:.2f}"
-        return str(network.write(ids) or "(the reply did not end)")
+        return str(network.write([ids])[0] or "(the reply did not end)")
 
 
 def add_method(source: str, given: Overrides) -> tuple[Method, str]:

@@ -18,6 +18,7 @@ from explorer.core.settings import bundled
 from explorer.data.labelled import json_line, read_labelled
 from explorer.methods.base import Method, Run
 from explorer.methods.fine_tuned import OneStep
+from explorer.methods.networks import Writer
 from explorer.methods.registry import DEFAULT, get_method
 from explorer.methods.tagger import cores
 from explorer.workflows import stock
@@ -81,18 +82,16 @@ def _process(*arguments: str) -> tuple[float, float]:
 def _writer_lines(method: OneStep, file: Sequence[str], positives: Sequence[str]) -> Iterator[str]:
     warm_up(method, Run())
     what, ours = f"`{method.key}`, one positive post", _one_at_a_time(lambda texts: _ours(method, texts), positives)
-    with method.network(Run()) as writer:
+    writer = Writer(method.manifest, method.folder, Run(), packed=False)
 
-        def generate(texts: Sequence[str]) -> float:
-            return _seconds(lambda: stock.generate(writer, texts))
+    def generate(texts: Sequence[str]) -> float:
+        return _seconds(lambda: stock.generate(writer, texts))
 
-        yield _line(what, "stock `generate`", ours, _one_at_a_time(generate, positives))
-        if importlib.util.find_spec("ctranslate2"):
-            translate = stock.ctranslate2(writer)
-            yield _line(
-                what, "CTranslate2 int8", ours, _one_at_a_time(lambda t: _seconds(lambda: translate(t)), positives)
-            )
-        yield _line(f"`{method.key}`, a file", "stock `generate`, sorted batches", _ours(method, file), generate(file))
+    yield _line(what, "stock `generate`", ours, _one_at_a_time(generate, positives))
+    if importlib.util.find_spec("ctranslate2"):
+        translate = stock.ctranslate2(writer)
+        yield _line(what, "CTranslate2 int8", ours, _one_at_a_time(lambda t: _seconds(lambda: translate(t)), positives))
+    yield _line(f"`{method.key}`, a file", "stock `generate`, sorted batches", _ours(method, file), generate(file))
 
 
 def run_bench(posts: Path | None, count: int, large: bool) -> Iterator[str]:

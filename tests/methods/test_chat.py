@@ -1,4 +1,5 @@
 import json
+import threading
 import time
 
 import pytest
@@ -175,3 +176,10 @@ def test_nothing_large_downloads_without_agreement(monkeypatch):
     assert "26 GB download" in vicuna.needs(Run())
     assert vicuna.needs(Run(agreed_downloads=agreed)) is None
     assert "host has not installed" in vicuna.needs(Run(hosted=True, agreed_downloads=agreed))
+
+
+def test_a_post_that_a_stop_cut_short_is_left_for_the_next_run():
+    cancel = threading.Event()
+    with mock_server(lambda *_: cancel.set() or (500, {})) as (url, seen):
+        assert ask(url, cancel=cancel) == []
+    assert len(seen) == 1

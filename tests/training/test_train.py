@@ -13,6 +13,7 @@ from explorer.methods.base import Run
 from explorer.methods.chat.local import prompt_ids
 from explorer.methods.chat.prompt import conversation
 from explorer.methods.manifest import read_manifest, write_manifest
+from explorer.methods.networks import Writer
 from explorer.methods.registry import find, get_method, method_at, user_models
 from explorer.training import loop
 from explorer.training.inputs import TrainingData
@@ -73,14 +74,15 @@ def test_a_one_step_model_learns_to_quote(writers, key):
 @pytest.mark.parametrize("key", ["wt5", "wbart"])
 def test_copying_equals_greedy_decoding_in_fewer_passes(writers, key):
     texts = [post.text for post in tiny.posts()[::4]] + ["i cry daily. i cry daily. never any sleep.", "ran. i the"]
-    with method_at(str(writers / key)).network(Run()) as writer:
-        passes, tokens = [], 0
-        for ids in map(writer.encode, texts):
-            greedy = writer.model.generate(torch.tensor([ids]), max_length=2 * len(ids) + 16, num_beams=1)[0]
-            with writer.model.get_decoder().register_forward_hook(lambda *_: passes.append(1)):
-                ours = writer.write(ids)
-            assert ours == (writer.tokenizer.decode(greedy, skip_special_tokens=True) if greedy[-1] == 1 else None)
-            tokens += len(greedy) - 1
+    method = method_at(str(writers / key))
+    stock, ours = (Writer(method.manifest, method.folder, Run(), packed) for packed in (False, True))
+    rows, passes = [stock.encode(text) for text in texts], []
+    greedy = [stock.model.generate(torch.tensor([ids]), max_length=2 * len(ids) + 16, num_beams=1)[0] for ids in rows]
+    expected = [stock.tokenizer.decode(each, skip_special_tokens=True) if each[-1] == 1 else None for each in greedy]
+    assert ours.write(rows) == expected
+    with ours.model.get_decoder().register_forward_hook(lambda *_: passes.append(1)):
+        assert [ours.write([ids])[0] for ids in rows] == expected
+    tokens = sum(len(each) - 1 for each in greedy)
     assert len(passes) < 0.75 * tokens
 
 

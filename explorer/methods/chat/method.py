@@ -11,7 +11,7 @@ from explorer.core.errors import MethodError
 from explorer.core.grounding import ground
 from explorer.core.records import LabelledPost, Range
 from explorer.core.settings import PREFIX, method_prefix, setting
-from explorer.methods.base import Answer, Answerer, Method, Run, no_answer
+from explorer.methods.base import STOPPED, Answer, Answerer, Method, Run, no_answer
 from explorer.methods.cache import MODELS
 from explorer.methods.chat.prompt import POST_TOKENS, Reply, conversation, draw_shots, question
 from explorer.methods.chat.reply import parse_reply
@@ -127,7 +127,8 @@ class ChatMethod(Method):
                 windows = [[w for w, _ in fitting_windows(text, WINDOW_WORDS, POST_TOKENS, size)] for text in texts]
                 rows = list(zip(texts, windows, strict=True))
                 replies = iter(backend.replies([conversation(shots, t[a:b]) for t, row in rows for a, b in row]))
-                return [_combine(text, [(window, next(replies)) for window in row], len(shots)) for text, row in rows]
+                answers = [_combine(text, [(at, next(replies)) for at in row], len(shots)) for text, row in rows]
+                return [STOPPED if each.reason and run.cancel.is_set() else each for each in answers]
 
             yield answer
 
