@@ -29,6 +29,7 @@ class Recipe(_Table):
     writes_text: bool = True
     epochs: int = Field(default=1, gt=0)
     min_steps: int = 0
+    max_steps: int = Field(default=0, ge=0)
     batch_size: int = Field(default=16, gt=0)
     accumulate: int = Field(default=1, gt=0)
     learning_rate: float = Field(default=5e-5, gt=0)

@@ -1,6 +1,7 @@
 """The study's fine-tuned networks, loaded in torch: a text-to-text writer and an encoder classifier."""
 
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,8 @@ class Network:
             if adapter:
                 from peft import PeftModel
 
+                # Flan-T5's config says that they are tied, and its weights are not.
+                warnings.filterwarnings("ignore", "Input and output embeddings are no longer tied")
                 model = PeftModel.from_pretrained(model, adapter).merge_and_unload()
         self.model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval().requires_grad_(False)
         self.nbytes = int(self.model.get_memory_footprint())

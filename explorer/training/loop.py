@@ -60,7 +60,7 @@ def epoch_batches(examples: Sequence[Example], recipe: Recipe, epoch: int) -> li
         pool = sorted(chosen[start : start + size * SORTING_POOL_BATCHES], key=lambda example: len(example.ids))
         batches += [pool[at : at + size] for at in range(0, len(pool), size)]
     shuffler.shuffle(batches)
-    return batches
+    return batches[: math.ceil(recipe.max_steps / recipe.epochs) or None]
 
 
 class Loop:

@@ -13,7 +13,7 @@ from explorer.training.inputs import TrainingData
 from explorer.training.train import check_output, choose_recipe, state_file, train
 
 # Changes to a classifier's recipe that say how long to train, and so also apply to its explainer.
-_SHARED_CHANGES = ("seed", "epochs", "min_steps")
+_SHARED_CHANGES = ("seed", "epochs", "min_steps", "max_steps")
 
 
 def train_method(

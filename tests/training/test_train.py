@@ -12,12 +12,13 @@ from explorer.core.records import Post
 from explorer.methods.base import Run
 from explorer.methods.chat.local import prompt_ids
 from explorer.methods.chat.prompt import conversation
-from explorer.methods.manifest import read_manifest, write_manifest
+from explorer.methods.manifest import Recipe, read_manifest, write_manifest
 from explorer.methods.networks import Writer
 from explorer.methods.registry import find, get_method, method_at, user_models
 from explorer.training import loop
 from explorer.training.inputs import TrainingData
 from explorer.training.methods import train_method
+from explorer.training.task import Example
 from tests import tiny
 
 QUICK = {"epochs": 1, "min_steps": 0, "batch_size": 12, "accumulate": 1}
@@ -182,3 +183,9 @@ def test_an_adapter_becomes_a_method(cli, bases, corpus, tmp_path):
     assert cli("methods", "add", tmp_path / "adapter", "--prompt", "read: ")[0] == 0
     manifest = read_manifest(user_models() / "adapter")
     assert (manifest.family, manifest.base_model, manifest.prompting.prefix) == ("one-step", str(bases["t5"]), "read: ")
+
+
+def test_max_steps_samples_each_epoch_afresh():
+    recipe = Recipe(base_model="", epochs=2, batch_size=2, max_steps=6)
+    first, second = (loop.epoch_batches([Example([n], None) for n in range(40)], recipe, epoch) for epoch in (0, 1))
+    assert len(first) == len(second) == 3 and first != second
