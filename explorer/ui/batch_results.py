@@ -78,7 +78,10 @@ class ResultViews:
             self.symptom = box([("Any", ""), *((s.name, s.key) for s in SYMPTOMS.values())], value="", label="Symptom")
             self.score = box([("Any", 0), *((f"{n}% or more", n) for n in (20, 50, 80, 95))], value=0, label="Score")
             self.order = box(
-                [(label, key) for key, (label, _) in browse.ORDERS.items()], value="risk", label="Sort by", scale=2
+                [(label, key) for key, (label, _) in browse.ORDERS.items()],
+                value="risk",
+                label="Sort by",
+                min_width=280,
             )
 
     def hide(self) -> dict[Any, Any]:

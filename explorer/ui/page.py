@@ -96,7 +96,7 @@ class Page:
     def method_picker(self, *also_ticked: str) -> gr.CheckboxGroup:
         choices = method_choices(Run(hosted=self.hosted))
         ticked = [key for _, key in choices if key in (DEFAULT, *also_ticked)]
-        self.pickers.append(gr.CheckboxGroup(choices, value=ticked, label="Methods"))
+        self.pickers.append(gr.CheckboxGroup(choices, value=ticked, label="Methods", min_width=280))
         return self.pickers[-1]
 
     def setup_line(self) -> None:
@@ -119,4 +119,4 @@ def sensitivity_picker() -> gr.Radio:
         figures = shipped_figures(get_method(DEFAULT), setting)
         cost = figures and f": misses {1 - figures['recall']:.0%}, {1 - figures['precision']:.0%} of finds are wrong"
         choices.append((label + (cost or ""), value))
-    return gr.Radio(choices, value="balanced", label="Sensitivity")
+    return gr.Radio(choices, value="balanced", label="Sensitivity", min_width=280)

@@ -45,8 +45,8 @@ class ReviewTab:
             size = gr.Number(30, label="Sample size", precision=0, min_width=110)
             seed = gr.Number(0, label="Seed", precision=0, min_width=110)
         with gr.Row(elem_classes="se-actions"):
-            start = gr.Button("Draw a sample and start", variant="primary", scale=0, min_width=230)
-            resume = gr.Button("Continue saved review", scale=0, min_width=230)
+            start = gr.Button("Draw a sample and start", variant="primary", scale=0, min_width=270)
+            resume = gr.Button("Continue saved review", scale=0, min_width=270)
             self.saved = panel(elem_id="saved")
         self.turn = panel(elem_id="turn")
         with gr.Accordion("Results (names the methods)", open=False):
