@@ -11,7 +11,7 @@ _QUOTATION = re.compile(r"^[ \t]*(?:>|&gt;)(?![!:=]|[._](?:<|&lt;)).*|\bRT @\w+:
 
 
 def mark_quoted(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
-    """Mark the spans that begin inside a quotation, and so hold none of the writer's own words."""
+    """Mark the spans that lie inside a quotation, and so hold none of the writer's own words."""
     quotations = [match.span() for match in _QUOTATION.finditer(text)]
     return tuple(
         replace(span, quoted=any(start <= span.start and span.end <= end for start, end in quotations))

@@ -63,7 +63,7 @@ def test_20000_posts_stay_usable_and_a_larger_upload_is_refused(browser, tmp_pat
         page = visit(browser, app.url)
         tab(page, "Batch")
         page.locator("#batch-file input[type=file]").set_input_files(tmp_path / "huge.csv")
-        expect(page.get_by_text("50").locator("visible=true").filter(has_text="exceeds").first).to_be_visible()
+        expect(page.get_by_text("exceed the maximum allowed size of 50")).to_be_visible()
         upload(page, "batch-file", "saved.jsonl", (tmp_path / "saved.jsonl").read_bytes())
         expect(page.locator("#posts")).to_contain_text("20,000 posts, page 1 of 800")
         start = time.perf_counter()
