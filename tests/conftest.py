@@ -54,17 +54,29 @@ def corpus(tmp_path_factory):
     return tiny.write_corpus(tmp_path_factory.mktemp("corpus"))
 
 
-@pytest.fixture(scope="session")
-def wt5_base():
-    """The shipped wt5 needs its base model, so tests of it are skipped on a machine that cannot fetch that."""
+def _with_bases(key):
+    """A shipped adapter needs its base model, so tests of it are skipped on a machine that cannot fetch that."""
     from explorer.core.errors import MethodError
     from explorer.methods.hub import local_copy
     from explorer.methods.registry import get_method
 
     try:
-        return local_copy(get_method("wt5").manifest.base_model)
+        for name in get_method(key).base_models():
+            local_copy(name)
     except MethodError as error:
         pytest.skip(str(error))
+    return key
+
+
+@pytest.fixture(scope="session")
+def wt5_base():
+    _with_bases("wt5")
+
+
+@pytest.fixture(scope="session", params=["wt5", "wbart", "t5-t5", "bert-t5"])
+def fine_tuned(request):
+    """The key of each shipped method of the study in turn."""
+    return _with_bases(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """The study's fine-tuned networks, loaded in torch: a text-to-text writer and an encoder classifier."""
 
-import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,14 +17,13 @@ from explorer.methods.base import Run
 from explorer.methods.decoding import CopyProposer, Writing, decode
 from explorer.methods.hub import has_tokenizer, load_tokenizer, local_copy
 from explorer.methods.label_tokens import LabelTokens, label_logits
+from explorer.methods.libraries import LOADING, quiet
 from explorer.methods.manifest import Manifest
 from explorer.methods.packing import pack
 from explorer.methods.weights import check_weights
 from explorer.methods.windows import fitting_windows
 
 BATCH_TOKENS = 1024
-# from_pretrained changes process-wide state, such as the default dtype, while it runs.
-LOADING = threading.Lock()
 
 
 def checkpoint_folders(manifest: Manifest, folder: Path, run: Run) -> tuple[Path, Path | None, Path]:
@@ -43,11 +41,6 @@ def checkpoint_folders(manifest: Manifest, folder: Path, run: Run) -> tuple[Path
     if named := manifest.prompting.tokenizer:
         return base, adapter, fetch(named)
     return base, adapter, folder if has_tokenizer(folder) or not manifest.prompting.source else base
-
-
-def quiet() -> None:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
 
 
 class Network:

@@ -79,7 +79,7 @@ def train(
     with a copy of `explainer` inside if one is given."""
     from transformers import set_seed
 
-    from explorer.methods.networks import quiet
+    from explorer.methods.libraries import quiet
     from explorer.training.loop import Loop, make_accelerator
 
     check_output(output)

@@ -13,8 +13,8 @@ from explorer.methods import formats
 from explorer.methods.base import Method
 from explorer.methods.encoding import WindowEncoder
 from explorer.methods.hub import load_tokenizer, local_copy
+from explorer.methods.libraries import quiet
 from explorer.methods.manifest import Prompting
-from explorer.methods.networks import quiet
 from explorer.methods.tagger import cores
 
 BATCH_SIZE = 16

@@ -1,6 +1,7 @@
 """The checkpoints in models/, as users get them."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from explorer.methods.manifest import read_manifest
 from explorer.methods.registry import all_methods, folders, get_method, user_models
 from explorer.methods.weights import check_weights
 from explorer.training.card import model_card
+from tests.fakes import mock_server
 from tests.samples import CRY, FINE, RISK, SLEEP
 
 LONG = "We walked along the canal and then had lunch near the old market hall. " * 286 + RISK
@@ -32,13 +34,20 @@ def test_the_tagger_finds_the_last_sentence_of_4000_words():
     assert explain(LONG).quotes[-1] == RISK
 
 
-def test_wt5_finds_the_last_sentence_of_4000_words(wt5_base):
-    assert explain(LONG, "wt5").quotes[-1] == RISK
+def test_a_fine_tuned_method_finds_the_last_sentence_of_4000_words(fine_tuned):
+    assert explain(LONG, fine_tuned).quotes[-1] == RISK
 
 
-def test_wt5_answers(wt5_base):
-    assert explain(f"The bus was late. {CRY}", "wt5").quotes == [CRY]
-    assert explain(FINE, "wt5").label == "negative"
+def test_a_fine_tuned_method_answers(fine_tuned):
+    assert explain(f"The bus was late. {CRY}", fine_tuned).quotes == [CRY]
+    assert explain(FINE, fine_tuned).label == "negative"
+
+
+def test_a_downloaded_method_asks_the_hub_for_nothing(wt5_base):
+    code = "import explorer; print(explorer.explain('I feel worthless and I hate myself.', 'wt5').label)"
+    with mock_server(lambda *_: (500, {})) as (hub, asked):
+        done = subprocess.run([sys.executable, "-c", code], env={**os.environ, "HF_ENDPOINT": hub}, capture_output=True)
+    assert (done.stdout.strip(), done.stderr, asked) == (b"positive", b"", [])
 
 
 def test_a_post_gets_the_same_answer_alone_as_in_a_batch():

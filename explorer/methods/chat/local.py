@@ -12,8 +12,9 @@ from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 from explorer.methods.base import Run
 from explorer.methods.chat.prompt import REPLY_TOKENS, Message, Reply
 from explorer.methods.hub import load_tokenizer, local_copy
+from explorer.methods.libraries import LOADING, quiet
 from explorer.methods.manifest import Manifest
-from explorer.methods.networks import LOADING, checkpoint_folders, quiet
+from explorer.methods.networks import checkpoint_folders
 
 # Part of the format that Vicuna was trained on, so it cannot be reworded.
 _VICUNA_SYSTEM = (
