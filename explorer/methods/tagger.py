@@ -63,6 +63,9 @@ def tag(rows: Sequence[tuple[Range, Floats]], calibration: Calibration, sensitiv
     if not sentences:
         return no_answer("The post has no words to read. Links are not opened.")
     logits = np.stack(list(sentences.values()))
+    if calibration.names_symptoms:
+        # Suicidal thoughts are evidence, so a post is never negative only because the two outputs disagree.
+        logits[:, 0] = np.maximum(logits[:, 0], logits[:, 1 + RISK_INDEX])
     score, evidence = decide(logits[:, 0], calibration, sensitivity)
     if evidence and calibration.names_symptoms:
         # Suicidal thoughts have their own, lower bar, which also lets in a sentence that is weak as evidence.
