@@ -19,11 +19,18 @@ def sigmoid(logits: ArrayLike) -> Floats:
     return result
 
 
+def pool(logits: Floats, count: int) -> float:
+    """The log of the mean odds of the strongest parts. However long a post is, this is at most `log(count)` under its
+    highest logit, so one sentence of evidence is never drowned."""
+    strongest = np.sort(logits)[-count:]
+    return float(np.logaddexp.reduce(strongest) - np.log(len(strongest)))
+
+
 def decide(logits: Floats, calibration: Calibration, sensitivity: str = "balanced") -> tuple[float, list[int]]:
     """Return the post's score and the parts that are evidence. A positive post has at least its best part."""
     if not len(logits):
         return 0.0, []
-    score = float(sigmoid(calibration.slope * logits.max() + calibration.intercept))
+    score = float(sigmoid(calibration.slope * pool(logits, calibration.pooled) + calibration.intercept))
     if score < SENSITIVITIES[sensitivity]:
         return score, []
     bar = calibration.evidence * eagerness(sensitivity)

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.linear_model import LogisticRegression
 
-from explorer.methods.decision import Floats, decide
+from explorer.methods.decision import Floats, decide, pool
 from explorer.methods.manifest import Calibration
 
 THRESHOLDS = [round(float(value), 2) for value in np.arange(0.1, 0.85, 0.05)]
+# One odd window among many should count for less than several that agree. On dev, 4 beats 1 for every family.
+POOLED = 4
 
 
 def f1(found: ArrayLike, wanted: ArrayLike, weights: ArrayLike = 1.0) -> float:
@@ -18,12 +20,14 @@ def f1(found: ArrayLike, wanted: ArrayLike, weights: ArrayLike = 1.0) -> float:
 
 
 def fit_score(logits: Sequence[Floats], positive: Sequence[bool]) -> Calibration:
-    """Platt scaling of each post's highest logit. A dev set that cannot support it leaves the logits as they are."""
+    """Platt scaling of each post's pooled logit. A dev set that cannot support it leaves the logits as they are."""
     if len(set(positive)) < 2:
         return Calibration()
-    fitted = LogisticRegression(C=10).fit([[row.max()] for row in logits], positive)
+    fitted = LogisticRegression(C=10).fit([[pool(row, POOLED)] for row in logits], positive)
     slope, intercept = float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
-    return Calibration(slope=round(slope, 4), intercept=round(intercept, 4)) if slope > 1e-3 else Calibration()
+    if slope <= 1e-3:
+        return Calibration()
+    return Calibration(pooled=POOLED, slope=round(slope, 4), intercept=round(intercept, 4))
 
 
 def calibrate(

@@ -31,3 +31,10 @@ def test_suicidal_thoughts_have_a_lower_bar(sentences, expected):
 
 def test_a_tagger_that_learned_no_symptoms_ignores_those_outputs():
     assert answer({"evidence": -1, RISK: 1}, names_symptoms=False) == ("negative", [])
+
+
+def test_pooling_weighs_a_lone_weak_sentence_less_but_never_drowns_a_clear_one():
+    weak, clear = {"evidence": 0.5}, {"evidence": 1.5}
+    assert answer(weak, *[{}] * 3, pooled=4)[0] == "negative"
+    assert answer(*[weak] * 4, pooled=4)[0] == "positive"
+    assert answer(clear, *[{}] * 5000, pooled=4)[0] == "positive"
