@@ -5,6 +5,8 @@ import unicodedata
 
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "`": "'", "´": "'", "“": '"', "”": '"', "\u200b": "", "\ufeff": ""})
 _LINK = re.compile(r"https?://\S+|\bwww\.\S+|<url>")
+# Whose words they are is decided by rule. A model that saw the mark would pass over quotations, and spoilers with them.
+_QUOTATION_MARK = re.compile(r"^(?:(?:>|&gt;)(?![:=]|[._](?:<|&lt;))!?\s*|rt @\w+:?\s*)+")
 _LOST_APOSTROPHE = re.compile(
     r"\b(?:(do|does|did|ca|wo|is|are|was|were|has|have|had|could|would|should|ai)n()t"
     r"|(i)(m|ve)|(you|they)(re|ve)|(that|there|what|she|he)(s))\b"
@@ -17,8 +19,9 @@ def plain_quotes(text: str) -> str:
 
 
 def canonical(text: str) -> str:
-    """Lower case, straight quotes, no links, and one spelling for contractions."""
+    """Lower case, straight quotes, no links or quotation marks such as `>`, and one spelling for contractions."""
     text = _LINK.sub(" ", unicodedata.normalize("NFKC", plain_quotes(text)).lower())
+    text = _QUOTATION_MARK.sub("", text)
     return _LOST_APOSTROPHE.sub(_with_apostrophe, text).replace("it's", "its").strip()
 
 

@@ -21,7 +21,7 @@ def sigmoid(logits: ArrayLike) -> Floats:
 
 def pool(logits: Floats, count: int) -> float:
     """The log of the mean odds of the strongest parts. However long a post is, this is at most `log(count)` under its
-    highest logit, so one sentence of evidence is never drowned."""
+    highest logit."""
     strongest = np.sort(logits)[-count:]
     return float(np.logaddexp.reduce(strongest) - np.log(len(strongest)))
 

@@ -52,7 +52,7 @@ class Calibration(_Table):
     """Chosen on dev. A post's score is `sigmoid(slope * x + intercept)`, where x is the log of the mean odds of its
     `pooled` strongest parts."""
 
-    pooled: int = Field(1, ge=1)
+    pooled: int = Field(default=1, ge=1)
     slope: float = 1.0
     intercept: float = 0.0
     evidence: float = 0.5

@@ -84,7 +84,8 @@ class MetricViews:
         ]
         self.checks = Chart(
             "Behaviour checks",
-            "The share right on short model-written posts of each kind, with their number.",
+            "The share right on short model-written posts of each kind, with their number. "
+            "A risk post is right only if suicidal thoughts are named, which only the tagger does.",
             charts.checks,
         )
         self.table = panel()

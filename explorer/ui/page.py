@@ -117,6 +117,6 @@ def sensitivity_picker() -> gr.Radio:
     choices = []
     for label, value, setting in (("Balanced", "balanced", "test"), ("Miss less", "miss-less", "test, miss-less")):
         figures = shipped_figures(get_method(DEFAULT), setting)
-        cost = figures and f": misses {1 - figures['recall']:.0%}, {1 - figures['precision']:.0%} of finds are wrong"
+        cost = figures and f": misses {1 - figures['recall']:.0%}; {1 - figures['precision']:.0%} of finds are wrong"
         choices.append((label + (cost or ""), value))
     return gr.Radio(choices, value="balanced", label="Sensitivity", min_width=280)

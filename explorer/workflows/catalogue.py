@@ -36,6 +36,8 @@ def size_note(method: Method, run: Run) -> str:
         return "Runs on its server"
     if chat and chat.download_gb:
         return f"{chat.download_gb:g} GB to download, {chat.memory_gb:g} GB of memory"
+    if not chat and not method.manifest.trained:
+        return "No weights yet"
     places = [method.folder, *filter(None, map(on_disk, method.base_models()))]
     megabytes = sum(path.stat().st_size for place in places for path in weight_files(place)) / 1e6
     if not megabytes:

@@ -16,7 +16,9 @@ def test_the_folder_is_a_whole_space(cli, tmp_path, hardware, torch):
     front = yaml.safe_load((space / "README.md").read_text(encoding="utf-8").split("---")[1])
     requirements = (space / "requirements.txt").read_text().splitlines()
     assert (front["sdk"], front["python_version"], front["app_file"]) == ("gradio", "3.12.12", "app.py")
-    assert len(front["short_description"]) <= 60 and front["preload_from_hub"][0].startswith("google/flan-t5-small")
+    assert len(front["short_description"]) <= 60
+    preloaded = {line.split()[0] for line in front["preload_from_hub"]}
+    assert preloaded == {"google/flan-t5-small", "facebook/bart-base", "google-bert/bert-base-uncased"}
     assert torch in requirements and not any(line.startswith(("gradio", "pytest", "-e")) for line in requirements)
     assert ("@spaces.GPU" in (space / "app.py").read_text()) == (hardware == "zerogpu")
     assert "*.onnx filter=lfs" in (space / ".gitattributes").read_text()
