@@ -6,14 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import psutil
 import torch
 
 from explorer.core.errors import InputError
-from explorer.core.records import Post
+from explorer.core.records import Post, Prediction
 from explorer.core.settings import bundled
 from explorer.data.labelled import json_line, read_labelled
 from explorer.methods.base import Method, Run
@@ -56,8 +56,12 @@ def _texts(path: Path | None, count: int) -> tuple[list[str], list[str]]:
     return [text for text, _ in texts[:count]], positives
 
 
+def _answer(method: Method, texts: Iterable[str]) -> list[Prediction]:
+    return list(method.predict((Post("", text) for text in texts), Run()))
+
+
 def _ours(method: Method, texts: Sequence[str]) -> float:
-    return _seconds(lambda: list(method.predict((Post("", text) for text in texts), Run())))
+    return _seconds(lambda: _answer(method, texts))
 
 
 def _one_at_a_time(timer: Callable[[Sequence[str]], float], texts: Sequence[str]) -> float:
@@ -105,7 +109,7 @@ def run_bench(posts: Path | None, count: int, large: bool) -> Iterator[str]:
     encoder, whole = stock.encoder(tagger), _ours(tagger, file)
     yield _line("`tagger`, a file", "stock transformers, fp32, sorted batches", whole, _seconds(lambda: encoder(file)))
     if large:
-        (prediction,) = tagger.predict([Post("", positives[0])], Run())
+        (prediction,) = _answer(tagger, positives[:1])
         forced = _seconds(stock.forced_t5_large(prediction))
         yield _line("`tagger`, one post", "t5-large writing the same evidence", _ours(tagger, positives[:1]), forced)
     for method in map(get_method, ("wt5", "wbart")):
@@ -117,14 +121,21 @@ def run_bench(posts: Path | None, count: int, large: bool) -> Iterator[str]:
         ours, memory = min(_process("-m", "explorer", "predict", str(source), "-o", str(output)) for _ in range(2))
     theirs = min(_process("-c", "import torch, transformers") for _ in range(2))[0]
     yield _line("`predict` of one post, whole process", "`import torch, transformers`", ours, theirs)
-    long = " ".join(file[:10])
-    yield (
-        f"\n`tagger`: that process peaked at {memory:.0f} MB. "
-        f"Ten times the posts took {_ours(tagger, file * 10) / whole:.1f} "
-        "times as long, "
-        f"and a post ten times as long {_ours(tagger, [' '.join([long] * 10)]) / _ours(tagger, [long]):.1f}."
-    )
+    yield f"\n`tagger`: that process peaked at {memory:.0f} MB."
+    yield _scaling(tagger, file)
     yield _steadiness(tagger, file)
+
+
+def _scaling(method: Method, file: Sequence[str]) -> str:
+    def growth(small: Sequence[str], large: Sequence[str]) -> float:
+        # Against the mean of ten, since the best of a few short runs escapes noise that a long run cannot.
+        return _ours(method, large) / (_seconds(lambda: [_answer(method, small) for _ in range(10)]) / 10)
+
+    long = " ".join(file[:10])
+    return (
+        f"Ten times the posts took {growth(file, [*file] * 10):.1f} times as long, "
+        f"and a post ten times as long {growth([long], [' '.join([long] * 10)]):.1f}."
+    )
 
 
 def _steadiness(method: Method, texts: Sequence[str]) -> str:
@@ -138,7 +149,7 @@ def _steadiness(method: Method, texts: Sequence[str]) -> str:
     }
 
     def answers(change: Callable[[str], str]) -> list[tuple[str, list[str]]]:
-        return [(p.label, p.symptoms) for p in method.predict((Post("", change(text)) for text in texts), Run())]
+        return [(p.label, p.symptoms) for p in _answer(method, map(change, texts))]
 
     usual = answers(str)
     changed = {name: sum(a != b for a, b in zip(usual, answers(habit), strict=True)) for name, habit in habits.items()}
