@@ -37,7 +37,10 @@ class Recipe(_Table):
     schedule: Literal["linear", "constant"] = "linear"
     lora_rank: int = 0
     frozen_layers: int = 0
+    layers: int = Field(default=0, ge=0)
     dropout: bool = True
+    noise: float = Field(default=0, ge=0, le=1)
+    weight_step: float = Field(default=0, ge=0, le=1)
     negative_share: float = Field(default=1.0, gt=0, le=1)
     label_weight: float = 1.0
     sampled_vocabulary: bool = False

@@ -1,6 +1,6 @@
 """The sentence tagger, served in int8 by ONNX Runtime. It does not import torch."""
 
-import os
+import gzip
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
+from explorer.core.hardware import cores
 from explorer.core.records import Range, Span
 from explorer.methods.base import Answer, Answerer, Method, Run, no_answer
 from explorer.methods.cache import MODELS
@@ -18,10 +19,7 @@ from explorer.methods.manifest import Calibration
 from explorer.methods.weights import check_weights
 
 MODEL_FILE = "model.onnx"
-
-
-def cores() -> int:
-    return min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+PACKED_MODEL_FILE = "model.onnx.gz"
 
 
 class OnnxTagger:
@@ -35,9 +33,11 @@ class OnnxTagger:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        self.session = onnxruntime.InferenceSession(folder / MODEL_FILE, options, providers=["CPUExecutionProvider"])
+        packed = folder / PACKED_MODEL_FILE
+        model = gzip.decompress(packed.read_bytes()) if packed.is_file() else (folder / MODEL_FILE).read_bytes()
+        self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self.encode = WindowEncoder(Tokenizer.from_file(str(folder / "tokenizer.json")), window)
-        self.nbytes = 3 * (folder / MODEL_FILE).stat().st_size
+        self.nbytes = 3 * len(model)
 
     def _run(self, window: Window) -> Floats:
         feed = {"input_ids": np.array([window.ids], dtype=np.int64), "pooling": window.pooling()[None]}

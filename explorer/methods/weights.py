@@ -8,7 +8,7 @@ from explorer.methods.manifest import Manifest
 
 
 def weight_files(folder: Path) -> list[Path]:
-    patterns = ("*.onnx", "*.safetensors", "pytorch_model*.bin")
+    patterns = ("*.onnx", "*.onnx.gz", "*.safetensors", "pytorch_model*.bin")
     return sorted((path for pattern in patterns for path in folder.glob(pattern)), key=lambda path: path.name)
 
 

@@ -1,9 +1,9 @@
 """Export the tagger to ONNX in int8, and check that it still agrees with the torch model."""
 
 import copy
-import logging
-import tempfile
+import io
 import warnings
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,33 +14,10 @@ import torch
 from explorer.core.errors import ExplorerError
 from explorer.methods.decision import Floats, sigmoid
 from explorer.methods.manifest import Recipe
-from explorer.methods.tagger import MODEL_FILE, OnnxTagger
+from explorer.methods.tagger import MODEL_FILE, PACKED_MODEL_FILE, OnnxTagger
+from explorer.training.quantise import quantise
 
 MAX_MEAN_DIFFERENCE = 0.03
-
-
-class _RowScaledEmbedding(torch.nn.Module):
-    """Int8 with a scale for each token. ONNX Runtime would use one scale for the whole table."""
-
-    def __init__(self, weight: torch.Tensor) -> None:
-        super().__init__()
-        self.register_buffer("scales", weight.abs().amax(1, keepdim=True).clamp(min=1e-8) / 127)
-        self.register_buffer("table", (weight / self.scales).round().to(torch.int8))
-
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self.table[ids].float() * self.scales[ids]
-
-
-class _RowScaledLinear(torch.nn.Module):
-    """Brings every token's input to the same range, so that one token's outlier does not coarsen the others' int8."""
-
-    def __init__(self, linear: Any) -> None:
-        super().__init__()
-        self.linear = linear
-
-    def forward(self, states: torch.Tensor) -> torch.Tensor:
-        scales = states.abs().amax(-1, keepdim=True) + 1e-6
-        return torch.nn.functional.linear(states / scales, self.linear.weight) * scales + self.linear.bias
 
 
 class _Unpadded(torch.nn.Module):
@@ -48,35 +25,27 @@ class _Unpadded(torch.nn.Module):
 
     def __init__(self, network: Any) -> None:
         super().__init__()
-        self.network = network = copy.deepcopy(network)
-        embeddings = network.encoder.embeddings
-        embeddings.word_embeddings = _RowScaledEmbedding(embeddings.word_embeddings.weight.detach())
-        for layer in network.encoder.encoder.layer:
-            for part in (layer.intermediate, layer.output):
-                part.dense = _RowScaledLinear(part.dense)
+        self.network = network
 
     def forward(self, input_ids: torch.Tensor, pooling: torch.Tensor) -> torch.Tensor:
         encoder = self.network.encoder
         states = encoder.embeddings(input_ids=input_ids, token_type_ids=torch.zeros_like(input_ids))
-        logits: torch.Tensor = self.network.head(pooling @ encoder.encoder(states).last_hidden_state)
+        logits: torch.Tensor = self.network.head(pooling @ encoder.encoder(states)[0])
         return logits
 
 
-def export_tagger(
-    network: Any, recipe: Recipe, folder: Path, texts: Sequence[str], expected: Sequence[Floats]
-) -> dict[str, float]:
-    """Write `model.onnx` beside the tokenizer, and return how far it is from `expected`, torch's logits for `texts`."""
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    network = network.cpu().eval()
+def write_tagger(network: Any, recipe: Recipe, folder: Path, windows: Sequence[list[int]]) -> None:
+    """Write the model in int8, rounded to suit `windows` of token ids. With a coarse step it is also compressed."""
+    network = copy.deepcopy(network).cpu().eval()
     network.encoder.set_attn_implementation("eager")
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+    quantise(network.encoder, windows, recipe.weight_step)
+    written = io.BytesIO()
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        full = Path(scratch) / "fp32.onnx"
         torch.onnx.export(
             _Unpadded(network).eval(),
             (torch.ones(1, 9, dtype=torch.long), torch.ones(1, 2, 9)),
-            full,
+            written,
             input_names=["input_ids", "pooling"],
             output_names=["logits"],
             dynamic_axes={
@@ -87,20 +56,16 @@ def export_tagger(
             opset_version=17,
             dynamo=False,
         )
-        logging.disable(logging.WARNING)
-        try:
-            # Seven-bit weights cannot overflow the 16-bit sums that CPUs without VNNI use.
-            quantize_dynamic(
-                full,
-                folder / MODEL_FILE,
-                op_types_to_quantize=["MatMul"],
-                per_channel=True,
-                reduce_range=True,
-                weight_type=QuantType.QInt8,
-                nodes_to_exclude=["/head/MatMul"],
-            )
-        finally:
-            logging.disable(logging.NOTSET)
+    if recipe.weight_step:
+        # Weights repeat nothing, so a search for repeats would only make the file larger.
+        packer = zlib.compressobj(9, wbits=31, memLevel=9, strategy=zlib.Z_HUFFMAN_ONLY)
+        (folder / PACKED_MODEL_FILE).write_bytes(packer.compress(written.getbuffer()) + packer.flush())
+    else:
+        (folder / MODEL_FILE).write_bytes(written.getbuffer())
+
+
+def check_tagger(folder: Path, recipe: Recipe, texts: Sequence[str], expected: Sequence[Floats]) -> dict[str, float]:
+    """Return how far the written model is from `expected`, torch's logits for `texts`."""
     found = np.array([row for rows in OnnxTagger(folder, recipe.window).read(texts) for _, row in rows])[:, 0]
     wanted = np.concatenate(expected)[:, 0]
     difference = np.abs(sigmoid(found) - sigmoid(wanted))

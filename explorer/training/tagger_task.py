@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional
 from transformers import AutoModel
 
+from explorer.core.errors import InputError
 from explorer.core.records import LabelledPost, Range
 from explorer.core.symptoms import KEYS, RISK
 from explorer.methods.decision import Floats
@@ -19,7 +20,10 @@ from explorer.methods.tagger import tag
 from explorer.training.calibrate import THRESHOLDS, calibrate, f1
 from explorer.training.task import Example, Task, Validation, by_length, has_near_miss
 
-HEAD_RATE_FACTOR = 15
+# The head starts from nothing, so it learns at least this fast.
+HEAD_RATE = 3e-3
+MAX_JUNK_TOKENS = 8
+ROUNDING_WINDOWS = 160
 SYMPTOM_WEIGHT = 0.6
 POSITIVE_WEIGHT = 2.0
 # A window this short costs so little that no epoch leaves it out.
@@ -44,6 +48,33 @@ class TaggerNetwork(torch.nn.Module):
         return logits
 
 
+def load_encoder(recipe: Recipe) -> Any:
+    """The base model, cut down to the recipe's layers."""
+    encoder = AutoModel.from_pretrained(local_copy(recipe.base_model), dtype=torch.float32)
+    if not hasattr(getattr(encoder, "encoder", None), "layer"):
+        raise InputError(f"The tagger needs an encoder laid out like BERT or MPNet, and {recipe.base_model} is not.")
+    encoder.pooler = None
+    if recipe.layers:
+        del encoder.encoder.layer[recipe.layers :]
+    return encoder
+
+
+def with_junk(window: Window, ids: Sequence[int]) -> Window:
+    """Put a few of `ids` somewhere in one sentence. It draws from torch's generator, which a resumed run restores."""
+
+    def draw(below: int) -> int:
+        return int(torch.randint(below, ()))
+
+    chosen = draw(len(window.tokens))
+    start, end = window.tokens[chosen]
+    at, junk = start + draw(end - start + 1), [ids[draw(len(ids))] for _ in range(1 + draw(MAX_JUNK_TOKENS))]
+    tokens = [
+        (first + len(junk) * (row > chosen), last + len(junk) * (row >= chosen))
+        for row, (first, last) in enumerate(window.tokens)
+    ]
+    return Window([*window.ids[:at], *junk, *window.ids[at:]], window.sentences, tokens)
+
+
 def sentence_labels(post: LabelledPost, sentence: Range) -> list[float]:
     """22 targets. Those for the symptoms are NaN, and unused, where evidence is marked without naming any."""
     start, end = sentence
@@ -59,17 +90,15 @@ def sentence_labels(post: LabelledPost, sentence: Range) -> list[float]:
 class TaggerTask(Task):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        base = local_copy(recipe.base_model)
-        self.tokenizer = load_tokenizer(base)
+        self.model = TaggerNetwork(self.adapt(load_encoder(recipe), "FEATURE_EXTRACTION"))
+        self.tokenizer = load_tokenizer(local_copy(recipe.base_model))
+        self.ordinary_ids = sorted(set(range(len(self.tokenizer))) - set(self.tokenizer.all_special_ids))
         self.encode = WindowEncoder(self.tokenizer.backend_tokenizer, recipe.window)
-        encoder = AutoModel.from_pretrained(base, dtype=torch.float32)
-        encoder.pooler = None
         self.saw_symptoms = False
-        self.model = self.adapt(TaggerNetwork(encoder), "FEATURE_EXTRACTION")
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         body = [parameter for parameter in self.model.encoder.parameters() if parameter.requires_grad]
-        head_rate = self.recipe.learning_rate * HEAD_RATE_FACTOR
+        head_rate = max(self.recipe.learning_rate, HEAD_RATE)
         return [{"params": body}, {"params": list(self.model.head.parameters()), "lr": head_rate}]
 
     def examples(self, post: LabelledPost) -> list[Example]:
@@ -90,8 +119,14 @@ class TaggerTask(Task):
         logits = model(**inputs, pooling=pooling.to(inputs["input_ids"].device))
         return [logits[row, : len(window.tokens)].float() for row, window in enumerate(windows)]
 
+    def _disturbed(self, example: Example) -> Example:
+        if torch.rand(()) >= self.recipe.noise:
+            return example
+        window = with_junk(example.target[0], self.ordinary_ids)
+        return Example(window.ids, (window, example.target[1]))
+
     def loss(self, model: Any, batch: Sequence[Example]) -> torch.Tensor:
-        logits = torch.cat(self._logits(model, batch))
+        logits = torch.cat(self._logits(model, [self._disturbed(example) for example in batch]))
         labels = torch.tensor([row for example in batch for row in example.target[1]], device=logits.device)
         weights = (~labels.isnan()).float()
         weights[:, 1:] *= SYMPTOM_WEIGHT * torch.where(labels[:, 1:] == 1, POSITIVE_WEIGHT, 1.0)
@@ -128,13 +163,18 @@ class TaggerTask(Task):
         return Validation(sum(figures.values()), figures, calibration)
 
     def export(self, folder: Path, dev: Sequence[LabelledPost]) -> dict[str, float]:
-        from explorer.training.onnx_export import export_tagger
+        from explorer.training.onnx_export import check_tagger, write_tagger
 
         posts = [post for post in dev if self.encode(post.text)][:100]
         with torch.no_grad():
             expected = self.post_logits(posts)
         self.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-        return export_tagger(self.model, self.recipe, folder, [post.text for post in posts], expected)
+        if self.recipe.lora_rank:
+            self.model.encoder = self.model.encoder.merge_and_unload()
+        # Given enough posts, the weights are rounded on other ones than they are checked on.
+        windows = [window.ids for post in dev for window in self.encode(post.text)][-ROUNDING_WINDOWS:]
+        write_tagger(self.model, self.recipe, folder, windows)
+        return check_tagger(folder, self.recipe, [post.text for post in posts], expected)
 
 
 def _named(logits: Sequence[Floats], calibration: Calibration) -> Any:

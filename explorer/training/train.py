@@ -36,8 +36,9 @@ def choose_recipe(manifest: Manifest, name: str | None, changes: Mapping[str, ob
         recipe = Recipe.model_validate({**manifest.recipes[name].model_dump(), **changes})
     except ValidationError as error:
         raise InputError(f"The recipe is not valid: {first_problem(error)}.") from None
-    if manifest.family == "tagger" and recipe.lora_rank:
-        raise InputError("The tagger is shipped whole, so its lora_rank must be 0.")
+    for field in ("layers", "noise", "weight_step"):
+        if manifest.family != "tagger" and getattr(recipe, field):
+            raise InputError(f"Only the tagger's recipes use {field}.")
     return name, recipe
 
 

@@ -24,6 +24,12 @@ OWN_DATA = (
 )
 
 
+def _trained_for(kind: str) -> str:
+    """An experiment trains its own models, which need not be on the bases of the shipped ones."""
+    bases = {f"{row.name} on {row.base_model}" for row in shipped(kind).scored() if row.family != "baseline"}
+    return f"Trained anew for this chart: {', '.join(sorted(bases))}."
+
+
 class MetricsTab:
     def __init__(self, page: Page, tab: gr.Tab) -> None:
         self.page = page
@@ -49,13 +55,13 @@ class MetricsTab:
             "settings": Chart(
                 "Training on one source, testing on another",
                 "Positive F1. A column names the training set, then the test set; M is both mixed. "
-                "Only the methods shown were run.",
+                + _trained_for("settings"),
                 charts.settings_grid,
                 missing.format("settings"),
             ),
             "curve": Chart(
                 "How many labels are needed",
-                "Where a line flattens, more labelled posts help little. Only the methods shown were run.",
+                "Where a line flattens, more labelled posts help little. " + _trained_for("curve"),
                 charts.learning_curves,
                 missing.format("curve"),
             ),

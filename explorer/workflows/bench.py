@@ -13,6 +13,7 @@ import psutil
 import torch
 
 from explorer.core.errors import InputError
+from explorer.core.hardware import cores, hardware
 from explorer.core.records import Post, Prediction
 from explorer.core.settings import bundled
 from explorer.data.labelled import json_line, read_labelled
@@ -20,9 +21,8 @@ from explorer.methods.base import Method, Run
 from explorer.methods.fine_tuned import OneStep
 from explorer.methods.networks import Writer
 from explorer.methods.registry import DEFAULT, get_method
-from explorer.methods.tagger import cores
 from explorer.workflows import stock
-from explorer.workflows.scoring import hardware, warm_up
+from explorer.workflows.scoring import warm_up
 
 SINGLE_POSTS = 5
 # Model-written posts are short, so this many are joined to make one of a usual length.
@@ -128,8 +128,12 @@ def run_bench(posts: Path | None, count: int, large: bool) -> Iterator[str]:
 
 def _scaling(method: Method, file: Sequence[str]) -> str:
     def growth(small: Sequence[str], large: Sequence[str]) -> float:
-        # Against the mean of ten, since the best of a few short runs escapes noise that a long run cannot.
-        return _ours(method, large) / (_seconds(lambda: [_answer(method, small) for _ in range(10)]) / 10)
+        # The long run stands between two halves of ten short ones, so that a drift in speed falls on both sides.
+        def five() -> float:
+            return _seconds(lambda: [_answer(method, small) for _ in range(5)], 1)
+
+        before, whole, after = five(), _seconds(lambda: _answer(method, large), 1), five()
+        return 10 * whole / (before + after)
 
     long = " ".join(file[:10])
     return (

@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from explorer.core.errors import MethodError
+from explorer.core.hardware import hardware
 from explorer.core.records import LabelledPost
 from explorer.core.settings import cache_folder
 from explorer.core.versions import library_versions
@@ -21,7 +22,7 @@ from explorer.training.baselines import BASELINES
 from explorer.training.methods import train_method
 from explorer.training.train import choose_recipe
 from explorer.workflows.plans import Plan, Trial, digest, trials
-from explorer.workflows.scoring import filled, hardware, method_row, score_baseline, score_method
+from explorer.workflows.scoring import filled, method_row, score_baseline, score_method
 
 # A row without its figures, the posts that it is scored on, and the work that scores it.
 Job = tuple[Row, list[LabelledPost], Callable[[], tuple[Scores, float]]]
@@ -88,7 +89,8 @@ def _method_jobs(plan: Plan, trial: Trial, method: Method, seed: int) -> Iterato
             run = replace(run, examples=folder / f"examples-{trial.data.files[0].sha256[:16]}.jsonl")
     trains = plan.kind != "methods" and bool(method.manifest.recipes)
     if trains:
-        name, recipe = choose_recipe(method.manifest, plan.recipe, {**plan.changes, "seed": seed})
+        wanted = plan.method_recipes.get(method.key, plan.recipe)
+        name, recipe = choose_recipe(method.manifest, wanted, {**plan.changes, "seed": seed})
         changes |= {"recipe": recipe.model_dump(), "base_model": recipe.base_model, "model": "", "weights_sha256": ""}
 
     @cache

@@ -40,6 +40,7 @@ class Plan(BaseModel):
     methods: list[str]
     seeds: list[int] = [0]
     recipe: str | None = None
+    method_recipes: dict[str, str] = {}
     changes: dict[str, Any] = {}
     sets: dict[str, LabelledSet] = {"corpus": LabelledSet()}
     also: list[str] = []

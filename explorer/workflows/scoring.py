@@ -1,12 +1,8 @@
 """Score methods on labelled posts."""
 
-import os
-import platform
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -25,15 +21,6 @@ from explorer.training.baselines import Predictor
 Timed = tuple[Scores, float]
 
 _WARM_UP = Post("0", "I have not slept well in weeks. The garden is coming along.")
-
-
-def hardware() -> str:
-    name = platform.processor() or platform.machine()
-    with suppress(OSError, IndexError):
-        info = Path("/proc/cpuinfo").read_text(encoding="utf-8")
-        name = re.findall(r"model name\s*: (.*)", info)[0]
-        name += " (AVX-512)" if "avx512f" in info else " (AVX2)" if "avx2" in info else ""
-    return f"{name}, {os.cpu_count()} cores"
 
 
 def read_gold(source: Source) -> tuple[list[LabelledPost], list[str]]:

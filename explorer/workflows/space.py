@@ -8,7 +8,7 @@ from explorer.core.errors import ExplorerError, InputError
 from explorer.core.files import write_text
 from explorer.core.settings import bundled
 from explorer.methods.hub import on_disk
-from explorer.methods.manifest import MANIFEST, read_manifest
+from explorer.methods.manifest import read_manifest
 
 HARDWARE = {"cpu": "cpu-basic", "zerogpu": "zero-a10g"}
 CPU_TORCH = "2.13.0+cpu"
@@ -57,8 +57,7 @@ def _requirements(hardware: str) -> str:
 
 def _preloads(models: Path) -> list[str]:
     """Each base model with the files that are read; a whole repository also holds other frameworks' weights."""
-    records = (read_manifest(path.parent).trained for path in models.rglob(MANIFEST))
-    names = {trained.recipe.base_model for trained in records if trained and trained.recipe.lora_rank}
+    names = {read_manifest(path.parent).base_model for path in models.rglob("adapter_config.json")}
     lines = []
     for name in sorted(names):
         folder = on_disk(name)
@@ -81,7 +80,7 @@ def write_space(output: Path, hardware: str) -> None:
     shutil.copytree(package, output / "explorer", ignore=shutil.ignore_patterns("__pycache__", "models", "assets"))
     for name in ("models", "assets"):
         shutil.copytree(bundled(name), output / name, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
-    large = ("*.onnx", "*.safetensors", "*.png", "*.model")
+    large = ("*.onnx", "*.gz", "*.safetensors", "*.png", "*.model")
     write_text(output / ".gitattributes", "".join(f"{each} filter=lfs diff=lfs merge=lfs -text\n" for each in large))
     write_text(output / "app.py", _APP.format(preamble=_ZEROGPU_PREAMBLE if hardware == "zerogpu" else ""))
     write_text(output / "requirements.txt", _requirements(hardware))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoModelForSeq2SeqLM
+from transformers import AutoModelForSeq2SeqLM
 
+from explorer.core.hardware import cores
 from explorer.core.records import Prediction
 from explorer.methods import formats
 from explorer.methods.base import Method
@@ -15,7 +16,7 @@ from explorer.methods.encoding import WindowEncoder
 from explorer.methods.hub import load_tokenizer, local_copy
 from explorer.methods.libraries import quiet
 from explorer.methods.manifest import Prompting
-from explorer.methods.tagger import cores
+from explorer.training.tagger_task import load_encoder
 
 BATCH_SIZE = 16
 T5_LARGE = "google-t5/t5-large"
@@ -30,9 +31,9 @@ def _sorted_batches(rows: list[list[int]], tokenizer: Any) -> list[Any]:
 def encoder(tagger: Method) -> Callable[[Sequence[str]], object]:
     """The tagger's architecture in fp32, on the tagger's windows."""
     quiet()
-    base = local_copy(tagger.manifest.base_model)
-    model, tokenizer = AutoModel.from_pretrained(base, dtype=torch.float32).requires_grad_(False), load_tokenizer(base)
-    encode = WindowEncoder(tokenizer.backend_tokenizer, tagger.trained.recipe.window)
+    recipe = tagger.trained.recipe
+    model, tokenizer = load_encoder(recipe).requires_grad_(False), load_tokenizer(local_copy(recipe.base_model))
+    encode = WindowEncoder(tokenizer.backend_tokenizer, recipe.window)
     return lambda texts: [
         model(**batch) for batch in _sorted_batches([w.ids for t in texts for w in encode(t)], tokenizer)
     ]

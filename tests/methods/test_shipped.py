@@ -15,7 +15,7 @@ from explorer.evaluation.results import shipped
 from explorer.methods.base import Run
 from explorer.methods.manifest import read_manifest
 from explorer.methods.registry import all_methods, folders, get_method, user_models
-from explorer.methods.weights import check_weights
+from explorer.methods.weights import check_weights, weight_files
 from explorer.training.card import model_card
 from tests.fakes import mock_server
 from tests.samples import CRY, FINE, RISK, SLEEP
@@ -94,7 +94,7 @@ def test_the_tagger_does_not_import_torch():
 
 def test_a_corrupt_checkpoint_says_so():
     folder = shutil.copytree(bundled("models") / "tagger", user_models() / "tagger")
-    with (folder / "model.onnx").open("r+b") as file:
+    with weight_files(folder)[0].open("r+b") as file:
         file.seek(1_000_000)
         file.write(b"damage")
     prediction = explain(CRY)
@@ -113,3 +113,8 @@ def test_the_shipped_results_belong_to_the_shipped_weights():
     trained = {method.key: method.model_name(Run()) for method in all_methods() if method.manifest.trained}
     rows = [row for kind in ("methods", "outside") for row in shipped(kind).scored() if row.family != "baseline"]
     assert {(row.method, row.model) for row in rows} == set(trained.items())
+
+
+def test_the_weights_stay_small_enough_for_git():
+    sizes = [path.stat().st_size for path in bundled("models").rglob("*") if path.is_file()]
+    assert max(sizes) < 50e6 and sum(sizes) < 120e6

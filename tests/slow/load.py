@@ -15,9 +15,9 @@ import psutil
 from gradio_client import Client
 from playwright.sync_api import expect
 
+from explorer.core.hardware import hardware
 from explorer.core.settings import bundled
 from explorer.data.labelled import json_line, read_labelled
-from explorer.workflows.scoring import hardware
 from tests.serving import chromium, press, running_app, tab, upload, visit
 
 VISITORS = 20

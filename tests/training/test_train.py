@@ -57,13 +57,23 @@ def tiny_explainer(bases):
     write_manifest(user_models() / "explainer", manifest.model_copy(update={"recipes": recipes, "trained": None}))
 
 
-def test_the_tagger_learns_and_its_int8_export_agrees_with_torch(cli, bases, corpus):
+@pytest.mark.parametrize(("recipe", "file"), [("laptop", "model.onnx.gz"), ("quick", "model.onnx")])
+def test_the_tagger_learns_and_its_int8_export_agrees_with_torch(cli, bases, corpus, recipe, file):
     changes = [f"--set={field}" for field in (f"base_model={bases['bert']}", "frozen_layers=0", "learning_rate=0.002")]
-    assert cli("train", "tagger", "--data", corpus, *changes)[0] == 0
+    assert cli("train", "tagger", "--recipe", recipe, "--data", corpus, *changes)[0] == 0
+    assert (user_models() / "tagger" / file).is_file()
     trained = get_method("tagger").trained
     assert trained.export["same_side_of_half"] == 1 and trained.export["mean_difference"] < 0.01
     assert (explain(POSITIVE).quotes, explain(POSITIVE).symptoms) == (["i hate myself."], ["self_dislike"])
     assert "Research use only" in (user_models() / "tagger" / "README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("key", "changes", "cause"), [("tagger", {}, "laid out like BERT"), ("wt5", {"layers": 2}, "Only the tagger")]
+)
+def test_a_recipe_that_does_not_fit_its_method_is_refused(key, changes, cause, bases, corpus, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        train(key, bases["t5"], corpus, tmp_path / "m", **changes)
 
 
 @pytest.mark.parametrize("key", ["wt5", "wbart"])

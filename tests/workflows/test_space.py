@@ -8,6 +8,8 @@ import yaml
 
 from tests.fakes import mock_server
 
+WEIGHTS = "models/tagger/model.onnx"
+
 
 @pytest.mark.parametrize(("hardware", "torch"), [("cpu", "torch==2.13.0+cpu"), ("zerogpu", "torch==2.11.0")])
 def test_the_folder_is_a_whole_space(cli, tmp_path, hardware, torch):
@@ -21,8 +23,9 @@ def test_the_folder_is_a_whole_space(cli, tmp_path, hardware, torch):
     assert preloaded == {"google/flan-t5-small", "facebook/bart-base", "google-bert/bert-base-uncased"}
     assert torch in requirements and not any(line.startswith(("gradio", "pytest", "-e")) for line in requirements)
     assert ("@spaces.GPU" in (space / "app.py").read_text()) == (hardware == "zerogpu")
-    assert "*.onnx filter=lfs" in (space / ".gitattributes").read_text()
-    assert (space / "models" / "tagger" / "model.onnx").is_file() and (space / "explorer" / "ui" / "app.py").is_file()
+    assert "*.gz filter=lfs" in (space / ".gitattributes").read_text()
+    assert (space / WEIGHTS).is_file()
+    assert (space / "explorer" / "ui" / "app.py").is_file()
 
 
 def test_a_folder_of_other_things_is_left_alone(cli, tmp_path):
@@ -66,7 +69,7 @@ def test_the_push_makes_a_private_space_and_commits_the_folder(push):
         json.loads(line) for request in seen if "/commit/" in request["path"] for line in request["body"].splitlines()
     ]
     files = {line["value"]["path"]: line for line in lines if "path" in line["value"]}
-    assert files["models/tagger/model.onnx"]["key"] == "lfsFile"
+    assert files[WEIGHTS]["key"] == "lfsFile"
     assert b"hosted=True" in base64.b64decode(files["app.py"]["value"]["content"])
 
 
