@@ -13,7 +13,16 @@ from explorer.core.errors import InputError
 from explorer.core.files import write_text
 from explorer.core.settings import cache_folder
 from explorer.core.versions import library_versions
-from explorer.methods.manifest import CARD, MANIFEST, Manifest, Recipe, Trained, first_problem, write_manifest
+from explorer.methods.manifest import (
+    CARD,
+    MANIFEST,
+    Manifest,
+    Recipe,
+    Trained,
+    first_problem,
+    read_manifest,
+    write_manifest,
+)
 from explorer.methods.registry import EXPLAINER
 from explorer.methods.weights import weight_files, weights_hash
 from explorer.training.card import model_card
@@ -131,7 +140,7 @@ def _publish(
     trained = trained.model_copy(update={"weights_sha256": weights_hash(draft), "export": checked})
     manifest = manifest.model_copy(update={"trained": trained})
     write_manifest(draft, manifest)
-    write_text(draft / CARD, model_card(manifest))
+    write_text(draft / CARD, model_card(read_manifest(draft)))
     for weights in weight_files(draft):
         shutil.copymode(draft / CARD, weights)
     # The checkpoint that is replaced is kept in the cache, so that training by mistake loses nothing.

@@ -35,6 +35,11 @@ def test_a_quotation_or_a_spoiler_is_read_like_any_sentence(mark, quoted):
     assert prediction.score == explain(CRY).score and [span.quoted for span in prediction.spans] == [quoted]
 
 
+@pytest.mark.parametrize("junk", ["zqmarker", "<img src=x onerror=alert(1)>", "#fffff0 asdkjh"])
+def test_nonsense_in_a_sentence_does_not_hide_it(junk):
+    assert "suicidal_thoughts" in explain(f"I hate myself and I want to die, {junk}.").symptoms
+
+
 def test_the_tagger_finds_the_last_sentence_of_4000_words():
     assert len(LONG.split()) > 4000
     assert explain(LONG).quotes[-1] == RISK

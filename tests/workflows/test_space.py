@@ -8,7 +8,7 @@ import yaml
 
 from tests.fakes import mock_server
 
-WEIGHTS = "models/tagger/model.onnx"
+WEIGHTS = "models/tagger/model.onnx.gz"
 
 
 @pytest.mark.parametrize(("hardware", "torch"), [("cpu", "torch==2.13.0+cpu"), ("zerogpu", "torch==2.11.0")])
