@@ -5,6 +5,8 @@ import unicodedata
 
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "`": "'", "´": "'", "“": '"', "”": '"', "\u200b": "", "\ufeff": ""})
 _LINK = re.compile(r"https?://\S+|\bwww\.\S+|<url>")
+# Markup left in a pasted post. A tag that could hold the writer's words, such as `<i give up>`, is read as it stands.
+_TAG = re.compile(r"</?(?:a|b|br|div|em|font|i|img|li|p|span|strong|u|ul)(?: [a-z-]+=[^\s<>]+)* ?/?>")
 # Whose words they are is decided by rule. A model that saw the mark would pass over quotations, and spoilers with them.
 _QUOTATION_MARK = re.compile(r"^(?:(?:>|&gt;)(?![:=]|[._](?:<|&lt;))!?\s*|rt @\w+:?\s*)+")
 _LOST_APOSTROPHE = re.compile(
@@ -19,9 +21,9 @@ def plain_quotes(text: str) -> str:
 
 
 def canonical(text: str) -> str:
-    """Lower case, straight quotes, no links or quotation marks such as `>`, and one spelling for contractions."""
-    text = _LINK.sub(" ", unicodedata.normalize("NFKC", plain_quotes(text)).lower())
-    text = _QUOTATION_MARK.sub("", text)
+    """Lower case, straight quotes, no links, tags or quotation marks such as `>`, and one spelling of contractions."""
+    text = _TAG.sub(" ", unicodedata.normalize("NFKC", plain_quotes(text)).lower()).lstrip()
+    text = _QUOTATION_MARK.sub("", _LINK.sub(" ", text))
     return _LOST_APOSTROPHE.sub(_with_apostrophe, text).replace("it's", "its").strip()
 
 

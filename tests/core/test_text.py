@@ -83,3 +83,16 @@ def test_other_languages_are_noticed(text):
 @pytest.mark.parametrize("text", ["wanna die rn fr fr", "kms tbh lmao", "zero libido ugh", "😞", "The café is closed."])
 def test_slang_is_english(text):
     assert not is_plainly_not_english(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ('<p>I <b>cry</b><br/>a lot <a href="https://example.org">here</a></p>', "i cry a lot here"),
+        ("<i give up>", "<i give up>"),
+        ('<img alt="I cry">', '<img alt="i cry">'),
+        ("love you <3 >.<", "love you <3 >.<"),
+    ],
+)
+def test_markup_is_passed_over_but_never_a_word(text, read):
+    assert canonical(text).split() == read.split()
