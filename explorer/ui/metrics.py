@@ -55,7 +55,7 @@ class MetricsTab:
             "settings": Chart(
                 "Training on one source, testing on another",
                 "Positive F1. A column names the training set, then the test set; M is both mixed. "
-                + _trained_for("settings"),
+                "The test sets are small, so trust only large differences. " + _trained_for("settings"),
                 charts.settings_grid,
                 missing.format("settings"),
             ),
