@@ -106,7 +106,7 @@ class ResultViews:
             self.order: "risk",
             self.period: gr.Radio(value="all", visible=any(result.post.date for result in results)),
             self.unit: unit,
-            self.posts: self._posts(batch, browse.Query()),
+            self.posts: self._posts(batch, browse.Query(author=sole)),
             **self._course(batch, sole, "all", unit),
             **self._counts(batch),
         }
@@ -118,10 +118,14 @@ class ResultViews:
         return batch
 
     def _posts(self, batch: Batch, query: browse.Query, opened: int = 0) -> str:
+        batch.query = query
         return render("posts", page=browse.page_of(batch.results, query, batch.page), opened=opened)
 
-    def filter(self, request: gr.Request, *query: Any) -> str:
+    def filter(self, request: gr.Request, *query: Any) -> Any:
         batch = self._batch(request)
+        # A dropdown also reports input when the focus only passes through it.
+        if browse.Query(*query) == batch.query:
+            return gr.skip()
         batch.page = 1
         return self._posts(batch, browse.Query(*query))
 

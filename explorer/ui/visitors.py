@@ -15,6 +15,7 @@ from explorer.data.results import Result
 from explorer.evaluation.metrics import Scores
 from explorer.methods.base import Run, Server
 from explorer.review.store import ReviewStore
+from explorer.workflows.browse import Query
 
 # A dropped connection looks like a closed page, so there is time to come back.
 CLOSED_SECONDS = 15 * 60
@@ -32,6 +33,7 @@ class Batch:
     name: str = ""
     results: list[Result] = field(default_factory=list)
     dismissed: dict[str, None] = field(default_factory=dict)
+    query: Query = field(default_factory=Query)
     page: int = 1
     point: tuple[str, date] | None = None
 

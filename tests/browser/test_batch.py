@@ -76,6 +76,17 @@ def test_pasted_posts(page):
     expect(page.locator("#posts")).to_contain_text("Marks in quoted words")
 
 
+def test_passing_through_a_filter_keeps_the_readers_place(page):
+    run_batch(page, "thirty.csv", ("text\n" + f"{CRY}\n" * 30).encode())
+    press(page, "Next")
+    expect(page.locator("#posts")).to_contain_text("page 2 of 2")
+    page.get_by_label("Sort by", exact=True).focus()
+    with page.expect_response("**/queue/join*"):
+        page.keyboard.press("Tab")
+    page.wait_for_timeout(1500)
+    expect(page.locator("#posts")).to_contain_text("page 2 of 2", timeout=1)
+
+
 def start_many(page):
     tab(page, "Batch")
     upload(page, "batch-file", "many.csv", MANY)
